@@ -1,0 +1,1 @@
+"""Models that squeeze a sentence into one vector."""

@@ -1,0 +1,1 @@
+"""Sources, readers, cleaning, the tokenizer, batches and tasks."""

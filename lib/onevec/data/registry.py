@@ -1,0 +1,70 @@
+"""The public files that the study reads: pinned URLs, checksums, and where they are kept."""
+
+import csv
+import os
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from onevec.errors import OnevecError
+from onevec.files import sha256
+
+
+@dataclass(frozen=True)
+class RegisteredFile:
+    collection: str
+    use: str  # "training" or "evaluation"
+    corpus: str  # the two files of a line-aligned corpus share this name
+    format: str
+    languages: str
+    path: str
+    member: str  # the file to read inside a zip archive
+    sha256: str
+    url: str
+    licence: str
+
+
+@cache
+def registry() -> tuple[RegisteredFile, ...]:
+    with Path(__file__).with_name("registry.tsv").open(encoding="utf-8") as table:
+        rows = csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)
+        return tuple(RegisteredFile(**row) for row in rows)
+
+
+def files_of(collection: str, containing: str = "") -> list[RegisteredFile]:
+    return [f for f in registry() if f.collection == collection and containing in f.path]
+
+
+def checksums(*collections: str) -> list[str]:
+    """What a step that reads these collections adds to its fingerprint."""
+    return [file.sha256 for file in registry() if file.collection in collections]
+
+
+def collections(use: str) -> list[str]:
+    return sorted({file.collection for file in registry() if file.use == use})
+
+
+def data_folder() -> Path:
+    import pooch
+
+    return Path(os.environ.get("ONEVEC_DATA") or pooch.os_cache("onevec")).expanduser()
+
+
+def fetch(file: RegisteredFile) -> Path:
+    """The file's local path. It is downloaded unless it is there with the right checksum."""
+    import pooch
+
+    target = data_folder() / file.path
+    if target.is_file() and sha256(target) == file.sha256:
+        return target  # checked here, because pooch wants a folder that it can write to
+    state = "has the wrong checksum" if target.exists() else "is missing"
+    try:
+        pooch.retrieve(file.url, f"sha256:{file.sha256}", fname=target.name, path=target.parent)
+    except (OSError, ValueError) as error:
+        cause = "it came with the wrong checksum" if type(error) is ValueError else error
+        raise OnevecError(
+            f"{target.name} {state}, and the download failed ({cause}).\n"
+            f"Get {file.url}\nand save it as {target}\n"
+            f"(SHA-256 {file.sha256}), or point ONEVEC_DATA at a folder that has it."
+        ) from error
+    return target

@@ -1,0 +1,28 @@
+"""The bundled sample. A language model wrote its sentences and their labels."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from onevec.data.readers import read_lines
+from onevec.files import sha256
+
+FOLDER = Path(__file__).parent
+LANGUAGES = ("en", "hu", "es")
+
+
+def table(name: str) -> pd.DataFrame:
+    """One of `training`, `labelled`, `similarity`, `questions` and `greetings`."""
+    header, *rows = (line.split("\t") for line in read_lines(FOLDER / f"{name}.tsv"))
+    return pd.DataFrame(rows, columns=header)
+
+
+def checksums() -> list[str]:
+    return [sha256(path) for path in sorted(FOLDER.glob("*.tsv"))]
+
+
+def shown(languages: list[str]) -> pd.DataFrame:
+    """The sentences that pages show: one row for each, with its triple's number and labels."""
+    labelled = table("labelled").rename_axis("triple").reset_index()
+    present = [language for language in languages if language in LANGUAGES] or ["en"]
+    return labelled.melt(["triple", "topic", "tense"], present, "language", "text")

@@ -1,0 +1,171 @@
+"""Where training text comes from: the registry, the user's files, and the Hub."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from onevec.data import registry
+from onevec.data.readers import read_aligned, read_lines, read_novel, read_table
+from onevec.errors import OnevecError
+from onevec.files import sha256
+
+OPUS_100 = "Helsinki-NLP/opus-100"
+COLLECTIONS = (*registry.collections("training"), "opus-100", "sample")
+
+Strings = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+Column = str | Annotated[int, Field(ge=1)]
+
+
+class Row(NamedTuple):
+    """A sentence, or a sentence and its translation, in the order of its source's languages."""
+
+    texts: list[str]
+    score: float | None = None
+
+
+class Source(BaseModel):
+    """One corpus, as a params file names it."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    format: Literal["text", "moses", "table", "tei", "hub"]
+    path: Strings = Field(description="A file, the two files of a Moses pair, or a Hub name.")
+    languages: Strings = Field(min_length=1, max_length=2)
+    columns: list[Column] = Field([], description="One for each language; default: its code.")
+    score_column: Column | None = None
+    separator: str = Field("\t", min_length=1)
+    encoding: str = "utf-8-sig"
+    member: str = ""
+    config: str | None = None
+    split: str = "train"
+    revision: str | None = None
+    name: str = ""
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        paths = 2 if self.format == "moses" else 1
+        languages = {"moses": 2, "text": 1, "tei": 1}.get(self.format, len(self.languages))
+        if (len(self.path), len(self.languages)) != (paths, languages):
+            raise ValueError(f"{self.format} takes {paths} path(s) and {languages} language(s)")
+        if self.columns and len(self.columns) != languages:
+            raise ValueError("give one column for each language")
+        if self.score_column is not None and self.format not in ("table", "hub"):
+            raise ValueError("only a table or a Hub data set has a score column")
+        return self
+
+    @property
+    def origin(self) -> str:
+        return self.name or Path(self.path[0]).name
+
+    def local_paths(self) -> list[Path]:
+        return [Path(path).expanduser() for path in self.path]
+
+    def checksums(self) -> list[str]:
+        return self.path if self.format == "hub" else [checksum(p) for p in self.local_paths()]
+
+    def identity(self) -> dict[str, Any]:
+        """For a fingerprint: what is read and how, and not where it lies."""
+        return self.model_dump(exclude_defaults=True) | {"path": self.checksums()}
+
+    def rows(self) -> Iterator[Row]:
+        paths = self.local_paths()
+        if self.format == "text":
+            return (Row([line]) for line in read_lines(paths[0], self.encoding, self.member))
+        if self.format == "tei":
+            return (Row([sentence]) for sentence in read_novel(paths[0], self.languages[0]))
+        if self.format == "moses":
+            return map(Row, read_aligned(paths[0], paths[1], self.encoding))
+        columns: list[str | int] = [*(self.columns or self.languages)]
+        columns += [] if self.score_column is None else [self.score_column]
+        if self.format == "hub":
+            return map(self._scored, self._hub_cells(columns))
+        cells = read_table(paths[0], columns, self.encoding, self.separator, self.member)
+        return map(self._scored, cells)
+
+    def _scored(self, cells: list[str]) -> Row:
+        if self.score_column is None:
+            return Row(cells)
+        try:
+            return Row(cells[:-1], float(cells[-1].replace(",", ".")))
+        except ValueError:
+            raise OnevecError(f"{self.path[0]}: the score {cells[-1]!r} is no number.") from None
+
+    def _hub_cells(self, columns: list[str | int]) -> Iterator[list[str]]:
+        import datasets
+
+        try:
+            data = datasets.load_dataset(
+                self.path[0], self.config, split=self.split, revision=self.revision
+            ).flatten()
+        except (OSError, ValueError) as error:
+            raise OnevecError(f"Cannot load the data set {self.path[0]}: {error}") from error
+        known = {name.removeprefix("translation."): name for name in data.column_names}
+        if missing := [column for column in columns if column not in known]:
+            raise OnevecError(f"{self.path[0]} has no {missing[0]!r}, only {', '.join(known)}.")
+        for batch in data.iter(10_000):
+            for cells in zip(*(batch[known[column]] for column in columns), strict=True):
+                yield ["" if cell is None else str(cell) for cell in cells]
+
+
+class RegisteredSource(Source):
+    """A corpus of the registry: fetched when read, and fingerprinted without being there."""
+
+    files: list[registry.RegisteredFile]
+
+    def local_paths(self) -> list[Path]:
+        return [registry.fetch(file) for file in self.files]
+
+    def identity(self) -> dict[str, Any]:
+        return {"path": [file.sha256 for file in self.files]}
+
+
+def checksum(path: Path) -> str:
+    try:
+        return sha256(path)
+    except OSError as error:
+        raise OnevecError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _registered(collection: str) -> Iterator[Source]:
+    corpora: dict[str, list[registry.RegisteredFile]] = {}
+    for file in registry.files_of(collection):
+        corpora.setdefault(file.corpus, []).append(file)
+    layouts: dict[str, dict[str, Any]] = {
+        "tab": {"format": "table", "columns": [1, 2]},
+        "sep": {"format": "table", "columns": [1, 2], "separator": "<sep>"},
+    }
+    for files in corpora.values():
+        yield RegisteredSource(
+            files=files,
+            name=collection,
+            path=[file.path for file in files],
+            languages=",".join(file.languages for file in files).split(","),
+            member=files[0].member,
+            **layouts.get(files[0].format, {"format": files[0].format}),
+        )
+
+
+def resolve(corpora: list[str | Source], languages: list[str]) -> list[Source]:
+    """Expand collection names. `languages` says which of OPUS-100's pairs with English to take."""
+    foreign = [language for language in languages if language != "en"]
+    sample = str(Path(__file__).parent / "sample" / "training.tsv")
+    sources: list[Source] = []
+    for entry in corpora:
+        if isinstance(entry, Source):
+            sources.append(entry)
+        elif entry == "sample":
+            sources += [
+                Source(format="table", path=[sample], languages=["en", other], name=entry)
+                for other in ("hu", "es")
+            ]
+        elif entry == "opus-100":
+            pairs = [sorted(["en", language]) for language in foreign]
+            sources += [
+                Source(format="hub", path=[OPUS_100], languages=p, config="-".join(p), name=entry)
+                for p in pairs
+            ]
+        else:
+            sources += _registered(entry)
+    return sources

@@ -1,0 +1,82 @@
+"""A byte-level BPE tokenizer, and a corpus tokenised once with it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from datasets import Dataset
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
+from tokenizers.trainers import BpeTrainer
+from transformers import PreTrainedTokenizerFast
+
+from onevec.data.corpus import CHUNK_ROWS, write_arrow
+from onevec.data.packing import token_ids
+
+TRAINING_ROWS = 1_000_000
+_IDS = pa.list_(pa.int32())
+SCHEMA = pa.schema(
+    [("text", _IDS), ("target", _IDS), ("language", pa.string()), ("target_language", pa.string())]
+)
+
+
+def train_tokenizer(corpus: Dataset, size: int, lowercase: bool = False) -> PreTrainedTokenizerFast:
+    """Learn merges from at most `TRAINING_ROWS` rows, spread evenly over the corpus."""
+    tokenizer = Tokenizer(models.BPE())
+    # Normalising inside the tokenizer gives every library that opens it the same tokens.
+    steps = [normalizers.NFC(), normalizers.Strip()] + [normalizers.Lowercase()] * lowercase
+    tokenizer.normalizer = normalizers.Sequence(steps)
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
+    tokenizer.decoder = decoders.ByteLevel()
+    trainer = BpeTrainer(
+        vocab_size=size,
+        special_tokens=["<pad>", "<s>", "</s>", "<mask>"],
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        show_progress=False,
+    )
+    stride = -(-len(corpus) // TRAINING_ROWS)
+    chunks = corpus.select_columns(["text", "target"]).iter(CHUNK_ROWS)
+    tokenizer.train_from_iterator(
+        (chunk["text"][::stride] + chunk["target"][::stride] for chunk in chunks), trainer
+    )
+    tokenizer.post_processor = processors.TemplateProcessing(
+        single="<s> $A </s>", special_tokens=[("<s>", 1), ("</s>", 2)]
+    )
+    return PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer,
+        pad_token="<pad>",
+        bos_token="<s>",
+        eos_token="</s>",
+        mask_token="<mask>",
+        split_special_tokens=True,  # "</s>" in a user's sentence is text
+    )
+
+
+def tokenise_corpus(
+    corpus: Dataset, tokenizer: PreTrainedTokenizerFast, max_tokens: int, path: Path
+) -> int:
+    """Write the corpus as token ids, and count the rows that passed `max_tokens`.
+
+    A long sentence is cut, as in BiVaSE. A long pair is dropped, as in LARO: cutting would leave
+    two sides that no longer translate each other.
+    """
+    too_long = 0
+
+    def tables() -> Iterator[pa.Table]:
+        nonlocal too_long
+        for chunk in corpus.iter(CHUNK_ROWS):
+            paired = bool(chunk["target"][0])
+            texts = token_ids(tokenizer, chunk["text"], max_tokens + 1)
+            targets: list[list[int]] = [[]] * len(texts)
+            if paired:
+                targets = token_ids(tokenizer, chunk["target"], max_tokens + 1)
+            fits = np.maximum([*map(len, texts)], [*map(len, targets)]) <= max_tokens
+            too_long += int((~fits).sum())
+            for row in np.flatnonzero(~fits):
+                del texts[row][-2]
+            columns = [texts, targets, chunk["language"], chunk["target_language"]]
+            table = pa.table(columns, schema=SCHEMA)
+            yield table.filter(fits) if paired else table
+
+    write_arrow(path, SCHEMA, tables())
+    return too_long

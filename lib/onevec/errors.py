@@ -1,0 +1,13 @@
+"""The one exception that is meant for the user to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class OnevecError(Exception):
+    """A problem that the user can mend. The command line prints it without a traceback."""
+
+
+def nearest(name: str, choices: Iterable[str]) -> str:
+    """The choice that `name` most likely meant."""
+    return get_close_matches(name.lower(), list(choices), n=1, cutoff=0)[0]

@@ -1,0 +1,1 @@
+"""One autoencoder: an encoder, a pooling, a latent layer and a decoder."""

@@ -1,0 +1,25 @@
+"""The parts that a model is made of. A recipe is a choice of them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Pooling = Literal["mean", "max", "first"]
+
+
+@dataclass(frozen=True)
+class Architecture:
+    width: int = 256
+    layers: int = 3
+    heads: int = 4
+    feed_forward: int = 1024
+    embedding_width: int = 0  # above 0: ALBERT's factorised embeddings and shared layers
+    start: str = ""  # a pretrained checkpoint, whose sizes replace those above
+    max_tokens: int = 128
+    dropout: float = 0.1
+    pooling: Pooling = "mean"
+    latent: Literal["gaussian", "linear", "point"] = "gaussian"
+    latent_norm: bool = False
+    decoder: Literal["gru", "gru-causal", "transformer", "none"] = "gru"
+    decoder_layers: int = 2
+    share_embeddings: bool = True
+    target_languages: tuple[str, ...] = ()

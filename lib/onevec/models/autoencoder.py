@@ -1,0 +1,94 @@
+"""An encoder, a pooling, a latent layer and a decoder."""
+
+from dataclasses import replace
+from typing import Any
+
+from torch import Tensor, nn
+from transformers import AutoModelForMaskedLM, PreTrainedTokenizerFast
+
+from onevec.data.packing import Packed
+from onevec.errors import OnevecError
+from onevec.models.architecture import Architecture
+from onevec.models.encoder import (
+    BERT_FAMILY,
+    build_encoder,
+    first_position,
+    load_pretrained,
+    pool,
+    token_states,
+)
+from onevec.models.gru_decoder import GruDecoder
+from onevec.models.latent import Latent, Posterior
+from onevec.models.losses import summed_cross_entropy
+from onevec.models.transformer_decoder import TransformerDecoder
+
+
+class Autoencoder(nn.Module):
+    def __init__(self, architecture: Architecture, encoder: Any) -> None:
+        super().__init__()
+        a, config = architecture, encoder.config
+        self.architecture, self.encoder, self.recompute = a, encoder, False
+        encoder.pooler.requires_grad_(False)  # unused, and kept so that the checkpoint is stock
+        self.latent = Latent(a.width, a.latent, a.latent_norm)
+        self.decoder: GruDecoder | TransformerDecoder | None = None
+        if a.decoder == "transformer":
+            languages = len(a.target_languages)
+            self.decoder = TransformerDecoder(
+                config, a.decoder_layers, languages, not a.share_embeddings
+            )
+        elif a.decoder != "none":
+            sizes = config.vocab_size, self.table.embedding_dim, a.width
+            self.decoder = GruDecoder(*sizes, a.dropout, causal=a.decoder == "gru-causal")
+
+    @property
+    def table(self) -> nn.Embedding:
+        return self.encoder.get_input_embeddings()
+
+    def recompute_activations(self, enabled: bool) -> None:
+        self.recompute = enabled
+        if isinstance(self.decoder, TransformerDecoder):
+            self.decoder.recompute = enabled
+
+    def forward(self, tokens: Packed) -> Posterior:
+        states = token_states(self.encoder, tokens, self.recompute)
+        return self.latent(pool(states, tokens, self.architecture.pooling))
+
+    def reconstruction(
+        self, z: Tensor, inputs: Packed, labels: Tensor, language: int = 0
+    ) -> Tensor:
+        """-log p(target | z), summed over all tokens of the batch."""
+        assert self.decoder is not None
+        hidden = self.decoder(inputs, z, self.table, language)
+        return summed_cross_entropy(hidden, *self.decoder.output_layer(self.table), labels)
+
+    def parameter_counts(self) -> dict[str, int]:
+        def count(module: nn.Module | None) -> int:
+            return sum(p.numel() for p in module.parameters() if p.requires_grad) if module else 0
+
+        return {name: count(getattr(self, name)) for name in ("encoder", "latent", "decoder")}
+
+
+def build_autoencoder(
+    architecture: Architecture, tokenizer: PreTrainedTokenizerFast
+) -> Autoencoder:
+    """A model before its training: random, or with both halves from `architecture.start`."""
+    encoder = build_encoder(architecture, tokenizer)
+    if not architecture.start:
+        return Autoencoder(architecture, encoder)
+    config = encoder.config
+    if config.model_type not in BERT_FAMILY:
+        raise OnevecError(f"A start must be one of {BERT_FAMILY}, and not {config.model_type}.")
+    if architecture.max_tokens > (room := config.max_position_embeddings - first_position(config)):
+        raise OnevecError(f"{architecture.start} takes {room} tokens. Lower `pair_max_tokens`.")
+    adopted = replace(
+        architecture,
+        width=config.hidden_size,
+        layers=config.num_hidden_layers,
+        decoder_layers=config.num_hidden_layers,
+        heads=config.num_attention_heads,
+        feed_forward=config.intermediate_size,
+    )
+    model = Autoencoder(adopted, encoder)
+    if isinstance(model.decoder, TransformerDecoder):
+        model.decoder.start_from(load_pretrained(AutoModelForMaskedLM, architecture.start))
+    return model

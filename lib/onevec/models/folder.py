@@ -1,0 +1,100 @@
+"""A model on disk: a sentence-transformers folder, with our other parts in files beside it."""
+
+import hashlib
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import nn
+from transformers import AutoModel, AutoTokenizer, PreTrainedTokenizerFast
+
+from onevec.errors import OnevecError
+from onevec.files import read_json, replacing, sha256, write_json
+from onevec.models.architecture import Architecture
+from onevec.models.autoencoder import Autoencoder
+
+FORMAT_VERSION = 1
+DESCRIPTION = "onevec.json"
+_POOLING_MODES = {"mean": "mean_tokens", "max": "max_tokens", "first": "cls_token"}
+
+
+def _stock_modules(model: Autoencoder) -> dict[str, tuple[dict[str, Any], nn.Module | None]]:
+    """What follows the encoder in sentence-transformers: folder name to (config, weights)."""
+    a, latent = model.architecture, model.latent
+    modes = {f"pooling_mode_{mode}": a.pooling == name for name, mode in _POOLING_MODES.items()}
+    modules: dict[str, tuple[dict[str, Any], nn.Module | None]] = {
+        "Pooling": ({"word_embedding_dimension": a.width, **modes}, None)
+    }
+    if a.latent != "point":
+        identity = "torch.nn.modules.linear.Identity"  # the default would be tanh
+        dense = {"in_features": a.width, "out_features": a.width, "activation_function": identity}
+        modules["Dense"] = dense, nn.ModuleDict({"linear": latent.mean})
+    if a.latent_norm:
+        modules["LayerNorm"] = {"dimension": a.width}, nn.ModuleDict({"norm": latent.norm})
+    return {f"{number}_{name}": part for number, (name, part) in enumerate(modules.items(), 1)}
+
+
+def _weight_files(model: Autoencoder) -> dict[str, nn.Module]:
+    parts = {f"{name}/model": module for name, (_, module) in _stock_modules(model).items()}
+    parts |= {"variance": model.latent.log_variance, "decoder": model.decoder}
+    return {f"{name}.safetensors": module for name, module in parts.items() if module is not None}
+
+
+def save_folder(model: Autoencoder, tokenizer: PreTrainedTokenizerFast, folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()) and not (folder / DESCRIPTION).exists():
+        raise OnevecError(f"{folder} holds other files. Choose a new or empty folder.")
+    with replacing(folder) as scratch:
+        model.encoder.save_pretrained(scratch)
+        tokenizer.save_pretrained(scratch)
+        listed = [{"path": "", "type": "Transformer"}]
+        for name, (config, _) in _stock_modules(model).items():
+            write_json(scratch / name / "config.json", config)
+            listed.append({"path": name, "type": name.split("_")[1]})
+        modules = [
+            {
+                "idx": n,
+                "name": str(n),
+                "path": m["path"],
+                "type": f"sentence_transformers.models.{m['type']}",
+            }
+            for n, m in enumerate(listed)
+        ]
+        write_json(scratch / "modules.json", modules)
+        limit = {"max_seq_length": model.architecture.max_tokens, "do_lower_case": False}
+        write_json(scratch / "sentence_bert_config.json", limit)
+        for name, module in _weight_files(model).items():
+            # Copies, because cuDNN keeps a GRU's weights in one shared buffer.
+            save_file(
+                {k: v.to("cpu", copy=True) for k, v in module.state_dict().items()}, scratch / name
+            )
+        description = {"format_version": FORMAT_VERSION, "architecture": asdict(model.architecture)}
+        write_json(scratch / DESCRIPTION, description)
+
+
+def load_folder(folder: Path) -> tuple[Autoencoder, PreTrainedTokenizerFast]:
+    if not (folder / DESCRIPTION).is_file():
+        raise OnevecError(f"{folder} is not a onevec model: it has no {DESCRIPTION}.")
+    try:
+        description = read_json(folder / DESCRIPTION)
+        if (version := description["format_version"]) > FORMAT_VERSION:
+            raise OnevecError(
+                f"{folder} has format {version}, from a newer onevec. Upgrade onevec."
+            )
+        fields = description["architecture"]
+        architecture = Architecture(
+            **fields | {"target_languages": tuple(fields["target_languages"])}
+        )
+        model = Autoencoder(architecture, AutoModel.from_pretrained(folder))
+        for name, module in _weight_files(model).items():
+            module.load_state_dict(load_file(folder / name))
+        tokenizer: Any = AutoTokenizer.from_pretrained(folder)
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+        raise OnevecError(f"The model in {folder} is damaged: {error}") from error
+    return model.eval(), tokenizer
+
+
+def weights_hash(folder: Path) -> str:
+    digests = "".join(sha256(path) for path in sorted(folder.rglob("*.safetensors")))
+    return hashlib.sha256(digests.encode()).hexdigest()[:16]

@@ -1,0 +1,53 @@
+"""The pieces of a Transformer layer, on packed tokens. Encoder and decoder share them."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from onevec.data.packing import Packed
+
+_LEVELS = 2**16
+
+
+def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
+    """On a CPU torch spends longer drawing the mask than on the layer, so draw it in bulk."""
+    if not (training and rate):
+        return values
+    if values.device.type != "cpu":
+        return F.dropout(values, rate)
+    seed = int(torch.randint(2**62, ()))  # from torch, so that its seed still governs everything
+    words = np.random.SFC64(seed).random_raw(-(-values.numel() // 4))
+    dropped = min(round(rate * _LEVELS), _LEVELS - 1)
+    keep = words.view(np.uint16)[: values.numel()] >= dropped
+    scale = np.multiply(keep, np.float32(_LEVELS / (_LEVELS - dropped)), dtype=np.float32)
+    return values * torch.from_numpy(scale).view(values.shape).to(values.dtype)
+
+
+def project(hidden: Tensor, *parts: nn.Linear) -> Tensor:
+    """Several linear layers as one larger matrix product."""
+    weight, bias = torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts])
+    return F.linear(hidden, weight, bias)
+
+
+def split_heads(qkv: Tensor, heads: int) -> tuple[Tensor, ...]:
+    """(B, L, 3·width) to query, key and value, each (B, heads, L, width / heads)."""
+    return tuple(part.transpose(1, 2) for part in qkv.unflatten(-1, (3, heads, -1)).unbind(2))
+
+
+def attend(qkv: Tensor, tokens: Packed, heads: int, rate: float, causal: bool = False) -> Tensor:
+    """Self-attention within each sentence: the only step that sees a padded grid."""
+    query, key, value = split_heads(tokens.pad(qkv), heads)
+    # Padding follows the sentence, so a causal mask already hides it.
+    mask = tokens.mask[:, None, None] if tokens.ragged and not causal else None
+    mixed = F.scaled_dot_product_attention(query, key, value, mask, rate, is_causal=causal)
+    return tokens.unpad(mixed.transpose(1, 2)).flatten(1)
+
+
+def run_layer(layer: Callable[..., Tensor], recompute: bool, *inputs: object) -> Tensor:
+    """With `recompute`, activations are made again in the backward pass instead of being kept."""
+    if recompute and torch.is_grad_enabled():
+        return torch.utils.checkpoint.checkpoint(layer, *inputs, use_reentrant=False)
+    return layer(*inputs)

@@ -1,0 +1,1 @@
+"""Parameters, stored steps, the notebook runner, and how results are shown."""

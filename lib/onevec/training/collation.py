@@ -1,0 +1,102 @@
+"""From a batch's row numbers to the tensors of this process's micro-batches."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from onevec.data.batching import TokenisedCorpus
+from onevec.data.packing import Packed, pack, pack_shifted
+from onevec.models.architecture import Architecture
+from onevec.training.loop import Share
+
+
+@dataclass(frozen=True)
+class Losses:
+    reconstruction_weight: float = 1.0
+    decoded_share: float = 1.0  # of each batch's rows; ranking uses them all
+    copy_share: float = 0.0  # pairs that are decoded from the target's own vector
+    ranking_weight: float = 0.0  # for each direction
+    ranking_scale: float = 20.0
+    ranking_margin: float = 0.2
+
+
+class Decoded(NamedTuple):
+    rows: Tensor  # which of the encoded sentences' vectors are decoded
+    noise: Tensor
+    inputs: Packed
+    labels: Tensor
+    language: int
+    total: int  # decoded rows in the whole batch
+
+
+class Ranked(NamedTuple):
+    places: Tensor  # this process's pairs among all that are ranked together
+    alike: Tensor  # (own pairs, all pairs): true where two pairs share a sentence
+    total: int  # pairs in the whole batch
+
+
+class MicroBatch(NamedTuple):
+    step: int
+    encoded: Packed  # the texts and then, if they are ranked, their targets
+    decoded: Decoded | None
+    ranked: Ranked | None
+
+
+def _same(sentences: list[np.ndarray], own: np.ndarray) -> np.ndarray:
+    seen: dict[bytes, int] = {}
+    numbers = np.array([seen.setdefault(sentence.tobytes(), len(seen)) for sentence in sentences])
+    return numbers[own, None] == numbers
+
+
+@dataclass
+class Collator(torch.utils.data.Dataset[list[MicroBatch]]):
+    """All chance is drawn for the whole batch, so it is the same however the batch is shared."""
+
+    corpus: TokenisedCorpus
+    architecture: Architecture
+    losses: Losses
+    share: Share
+    seed: int
+
+    def __getitem__(self, index: tuple[int, np.ndarray]) -> list[MicroBatch]:
+        step, rows = index
+        rank, processes, accumulation = self.share
+        rng = np.random.default_rng([self.seed, step, 1])
+        texts = self.corpus.texts.take(rows)
+        targets = self.corpus.targets.take(rows) if self.corpus.paired else texts
+        copied = rng.random(len(rows)) < self.losses.copy_share
+        decoded_rows = max(
+            processes * accumulation, math.ceil(len(rows) * self.losses.decoded_share)
+        )
+        noise = rng.standard_normal((decoded_rows, self.architecture.width), np.float32)
+        languages = self.architecture.target_languages
+        language = languages.index(self.corpus.target_language(rows[0])) if languages else 0
+
+        micro_batches = []
+        for part in range(accumulation):
+            together = np.arange(part, len(rows), accumulation)
+            places = np.arange(rank, len(together), processes)
+            own = together[places]
+            chosen = own[own < decoded_rows]
+            vectors, ranked, decoded = np.arange(len(chosen)), None, None
+            if self.losses.ranking_weight:
+                encoded = [texts[row] for row in own] + [targets[row] for row in own]
+                vectors += len(own) * copied[chosen]
+                sides = (
+                    _same([side[row] for row in together], places) for side in (texts, targets)
+                )
+                ranked = Ranked(
+                    torch.from_numpy(places), torch.from_numpy(np.logical_or(*sides)), len(rows)
+                )
+            else:
+                encoded = [targets[row] if copied[row] else texts[row] for row in chosen]
+            if self.architecture.decoder != "none":
+                shifted = pack_shifted([targets[row] for row in chosen])
+                tensors = torch.from_numpy(vectors), torch.from_numpy(noise[chosen])
+                decoded = Decoded(*tensors, *shifted, language, decoded_rows)
+            micro_batches.append(MicroBatch(step, pack(encoded), decoded, ranked))
+        return micro_batches

@@ -1,0 +1,190 @@
+"""The one training loop, for pre-training and fine-tuning alike."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import torch
+from accelerate.utils import send_to_device
+from torch import Tensor, nn
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
+
+from onevec.errors import OnevecError
+from onevec.training.checkpoints import load_checkpoint, save_checkpoint
+from onevec.training.optimizer import Optimisation, build_optimizer
+from onevec.training.runtime import Runtime, device_load, explaining_memory, tensor_float_32
+from onevec.training.schedules import reached_plateau
+
+LOG_POINTS = 100
+MAX_STEPS_BETWEEN_LOGS = 100
+
+
+class Share(NamedTuple):
+    """This process's part of each batch."""
+
+    rank: int = 0
+    processes: int = 1
+    accumulation: int = 1
+
+
+class Objective(nn.Module):
+    """What is trained, on what.
+
+    `forward` takes a micro-batch and returns its part of each whole-batch figure, `loss` among
+    them. The parts of all micro-batches and processes add up to the figure.
+    """
+
+    batch_parameter = "batch_tokens"  # what to lower when memory runs out
+
+    def batches(self, start: int, share: Share, device: torch.device) -> Iterator[list[Any]]:
+        """The micro-batches of each step from `start` on. They must depend on the step alone."""
+        raise NotImplementedError
+
+    def evaluate(self, step: int, device: torch.device) -> dict[str, float]:
+        """Dev figures. The plateau rule watches the first."""
+        raise NotImplementedError
+
+
+class Stepper:
+    """One optimizer step at a time. Nothing in a step waits for the device."""
+
+    def __init__(self, objective: Objective, settings: Optimisation, runtime: Runtime) -> None:
+        self.settings, self.runtime = settings, runtime
+        self.accelerator, self.device = runtime.accelerator(), runtime.torch_device()
+        self.share = Share(
+            self.accelerator.process_index, self.accelerator.num_processes, settings.accumulation
+        )
+        self.objective = objective.to(self.device).train()
+        self.wrapped = self.accelerator.prepare_model(objective)
+        precision = runtime.chosen_precision()
+        self.optimizer = build_optimizer(objective, settings, precision)
+        self.scaler = torch.GradScaler(self.device.type, enabled=precision == "fp16")
+
+    def rate_share(self, step: int) -> float:
+        return self.settings.schedule(step, self.settings.steps)
+
+    def backward(self, step: int, micro_batches: list[Any]) -> dict[str, Tensor]:
+        # Seeding each step makes dropout repeatable without storing any generator's state.
+        seed = np.random.SeedSequence([self.settings.seed, step, self.share.rank])
+        torch.manual_seed(int(seed.generate_state(1)[0]))
+        totals: dict[str, Tensor] = {}
+        for number, batch in enumerate(micro_batches, start=1):
+            last = number == len(micro_batches)
+            with nullcontext() if last else self.accelerator.no_sync(self.wrapped):
+                with self.runtime.autocast():
+                    figures = self.wrapped(send_to_device(batch, self.device, non_blocking=True))
+                # Processes average their gradients, and the parts must add up instead.
+                self.accelerator.backward(self.scaler.scale(figures["loss"] * self.share.processes))
+            totals = {name: value.detach() + totals.get(name, 0) for name, value in figures.items()}
+        return totals
+
+    def __call__(self, step: int, micro_batches: list[Any]) -> dict[str, Tensor]:
+        with tensor_float_32(self.device), explaining_memory(self.objective.batch_parameter):
+            figures = self.backward(step, micro_batches)
+            self.scaler.unscale_(self.optimizer)
+            nn.utils.clip_grad_norm_(self.objective.parameters(), self.settings.max_gradient_norm)
+            for group in self.optimizer.param_groups:
+                group["lr"] = group["peak"] * self.rate_share(step)
+            self.scaler.step(self.optimizer)
+            self.scaler.update()
+            self.optimizer.zero_grad()
+        return figures
+
+    def mean(self, steps: list[dict[str, Tensor]]) -> dict[str, float]:
+        table = torch.stack([torch.stack(list(figures.values())) for figures in steps]).mean(0)
+        return dict(zip(steps[0], self.accelerator.reduce(table, "sum").tolist(), strict=True))
+
+    def evaluate(self, step: int) -> dict[str, float]:
+        self.objective.eval()
+        with (
+            torch.no_grad(),
+            self.runtime.autocast(),
+            explaining_memory(self.objective.batch_parameter),
+        ):
+            figures = self.objective.evaluate(step, self.device)
+        self.objective.train()
+        # Averaged, so that rounding cannot make processes disagree about a plateau.
+        values = self.accelerator.reduce(
+            torch.tensor([*figures.values()], device=self.device), "mean"
+        )
+        return dict(zip(figures, values.tolist(), strict=True))
+
+    def is_finite(self) -> bool:
+        return bool(torch.stack([p.isfinite().all() for p in self.objective.parameters()]).all())
+
+
+def _diverged(step: int, checkpoint: Path) -> OnevecError:
+    kept = f"The last good checkpoint is {checkpoint}." if checkpoint.exists() else ""
+    return OnevecError(
+        f"The loss or the weights stopped being finite by step {step}. "
+        f"Lower the learning rate, or set `precision: fp32`. {kept}"
+    )
+
+
+def train(
+    objective: Objective, settings: Optimisation, runtime: Runtime, folder: Path
+) -> pd.DataFrame:
+    """Train in place, going on from `folder`'s checkpoint if it has one, and return the history."""
+    stepper = Stepper(objective, settings, runtime)
+    main, checkpoint = stepper.accelerator.is_main_process, folder / "checkpoint.pt"
+    parts = {"model": objective, "optimizer": stepper.optimizer, "scaler": stepper.scaler}
+    done, history = load_checkpoint(checkpoint, parts)
+    stepper.accelerator.wait_for_everyone()
+    log_every = min(MAX_STEPS_BETWEEN_LOGS, max(1, settings.steps // LOG_POINTS))
+    dev_steps = {
+        math.ceil(settings.steps * n / settings.evaluations)
+        for n in range(1, settings.evaluations + 1)
+    }
+    board = SummaryWriter(folder / "tensorboard", purge_step=done + 1) if main else None
+
+    def record(split: str, figures: dict[str, float], **more: float) -> None:
+        history.append({"split": split, "step": done, **figures, **more})
+        if board is not None:
+            for name, value in (figures | more).items():
+                board.add_scalar(f"{split}/{name}", value, done)
+
+    def on_plateau() -> bool:
+        watched = [list(row.values())[2] for row in history if row["split"] == "dev"]
+        return reached_plateau(watched, settings.plateau_patience, settings.plateau_tolerance)
+
+    if not history:
+        record("dev", stepper.evaluate(0))
+    batches, window = objective.batches(done, stepper.share, stepper.device), []
+    logged = saved = time.perf_counter()
+    bar = tqdm(
+        total=settings.steps,
+        initial=done,
+        unit="step",
+        mininterval=1,
+        disable=not (main and runtime.progress),
+    )
+    with bar, board or nullcontext():
+        while done < settings.steps and not on_plateau():
+            window.append(stepper(done, next(batches)))
+            done += 1
+            bar.update()
+            if done % log_every and done not in dev_steps:
+                continue
+            figures = stepper.mean(window)
+            if not (math.isfinite(figures["loss"]) and stepper.is_finite()):
+                raise _diverged(done, checkpoint)
+            rate, seconds = (
+                settings.rate * stepper.rate_share(done - 1),
+                time.perf_counter() - logged,
+            )
+            record("train", figures, rate=rate, seconds=seconds, **device_load(stepper.device))
+            bar.set_postfix(loss=f"{figures['loss']:.2f}", refresh=False)
+            if done in dev_steps:
+                record("dev", stepper.evaluate(done))
+            if main and time.perf_counter() - saved >= runtime.checkpoint_seconds:
+                save_checkpoint(checkpoint, parts, done, history)
+                saved = time.perf_counter()
+            window, logged = [], time.perf_counter()
+    objective.eval()
+    return pd.DataFrame(history)

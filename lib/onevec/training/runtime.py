@@ -1,0 +1,126 @@
+"""Where and how a run computes: device, precision and processes."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+
+from onevec.errors import OnevecError
+
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+def has_fast_bf16(device: torch.device) -> bool:
+    """Without hardware for it, bf16 is emulated and far slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    abilities = torch.cpu.get_capabilities() if device.type == "cpu" else {}
+    return bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    if name == "auto":
+        name = next(kind for kind, there in present.items() if there)
+    if not present[name]:
+        raise OnevecError(f"`device` is {name}, but torch finds no such device. Use auto or cpu.")
+    return torch.device(name)
+
+
+def choose_precision(name: str, device: torch.device) -> str:
+    if name != "auto":
+        return name
+    return "bf16" if has_fast_bf16(device) else "fp16" if device.type == "cuda" else "fp32"
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """Settings that change a run's speed and memory, and its result only by rounding or by chance."""
+
+    device: str = "auto"
+    precision: str = "auto"
+    gradient_checkpointing: bool = False
+    checkpoint_seconds: float = 60.0
+    progress: bool = True
+
+    def identity(self) -> str:
+        """For a fingerprint: a run made on one device stays valid on another."""
+        return self.precision
+
+    def accelerator(self) -> Accelerator:
+        # accelerate fixes its precision for the life of a process, and a notebook may change it.
+        # So it handles the processes, and `autocast` below handles the precision.
+        cpu_cluster = (
+            int(os.environ.get("WORLD_SIZE", 1)) > 1 and choose_device(self.device).type == "cpu"
+        )
+        return Accelerator(cpu=cpu_cluster, device_placement=False, mixed_precision="no")
+
+    def torch_device(self) -> torch.device:
+        device, accelerator = choose_device(self.device), self.accelerator()
+        return (
+            accelerator.device if accelerator.num_processes > 1 and device.type != "cpu" else device
+        )
+
+    def chosen_precision(self) -> str:
+        return choose_precision(self.precision, choose_device(self.device))
+
+    def autocast(self) -> AbstractContextManager[Any]:
+        dtype = DTYPES[self.chosen_precision()]
+        return torch.autocast(choose_device(self.device).type, dtype, dtype != torch.float32)
+
+
+@contextmanager
+def tensor_float_32(device: torch.device) -> Iterator[None]:
+    """TF32 while training only: `encode` promises full fp32."""
+    before = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("high" if device.type == "cuda" else before)
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(before)
+
+
+@contextmanager
+def explaining_memory(batch_parameter: str) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        words = ("out of memory", "can't allocate memory")
+        if isinstance(error, RuntimeError) and not any(word in str(error) for word in words):
+            raise
+        raise OnevecError(
+            f"Out of memory. Lower `{batch_parameter}`; or keep the batch, and raise "
+            "`accumulation` or set `gradient_checkpointing: true`."
+        ) from error
+
+
+def device_load(device: torch.device) -> dict[str, float]:
+    if device.type != "cuda":
+        return {}
+    return {
+        "gpu_memory_gb": torch.cuda.max_memory_allocated(device) / 1e9,
+        "gpu_utilisation": torch.cuda.utilization(device) / 100,
+    }
+
+
+class _Gather(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, scattered: torch.Tensor) -> torch.Tensor:
+        total = scattered.clone(memory_format=torch.contiguous_format)
+        torch.distributed.all_reduce(total)
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, *outer: torch.Tensor) -> torch.Tensor:
+        return _Gather.forward(ctx, outer[0])
+
+
+def gather_rows(own: torch.Tensor, places: torch.Tensor, total: int) -> torch.Tensor:
+    """All processes' rows in one tensor, with gradients flowing back to each row's owner."""
+    if len(own) == total:
+        return own
+    return _Gather.apply(own.new_zeros(total, *own.shape[1:]).index_copy(0, places, own))

@@ -1,0 +1,53 @@
+"""The learning rate, and the weight and floor of the KL term, as functions of the step."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class RateSchedule:
+    """The share of the peak rate.
+
+    `cyclical` is BiVaSE's: triangles, each half as high as the one before. `trapezoid` warms up,
+    holds, and falls to zero over the last `decay` of the run.
+    """
+
+    shape: Literal["cyclical", "trapezoid"] = "trapezoid"
+    cycles: int = 1
+    warmup: float = 0.05
+    decay: float = 0.6
+
+    def __call__(self, step: int, steps: int) -> float:
+        progress = (step + 0.5) / steps
+        if self.shape == "cyclical":
+            cycle, within = divmod(progress * self.cycles, 1)
+            return float((1 - abs(2 * within - 1)) / 2**cycle)
+        rising = progress / self.warmup if self.warmup else 1
+        return min(1, rising, (1 - progress) / self.decay)
+
+
+@dataclass(frozen=True)
+class KlSchedule:
+    """β goes linearly from `beta_start` to `beta_end` between two points of the run."""
+
+    beta_start: float = 0.0
+    beta_end: float = 0.0
+    floor: float = 0.0
+    ramp: tuple[float, float] = (0.0, 1.0)
+
+    def beta(self, step: int, steps: int) -> float:
+        share = ((step + 1) / steps - self.ramp[0]) / (self.ramp[1] - self.ramp[0])
+        return self.beta_start + (self.beta_end - self.beta_start) * min(1, max(0, share))
+
+
+def split_steps(total: int, shares: list[float]) -> list[int]:
+    """Whole numbers in proportion to `shares` that add up to `total`."""
+    ends = [round(total * sum(shares[:n]) / sum(shares)) for n in range(len(shares) + 1)]
+    return [end - start for start, end in zip(ends, ends[1:], strict=False)]
+
+
+def reached_plateau(losses: list[float], patience: int, tolerance: float) -> bool:
+    """Whether the last `patience` losses all failed to beat the best before them by `tolerance`."""
+    if not patience or len(losses) <= patience:
+        return False
+    return min(losses[-patience:]) > min(losses[:-patience]) * (1 - tolerance)

@@ -1,0 +1,36 @@
+# The bundled sample and tiny models: no download, and a few minutes on two cores.
+# It shows the machinery. Its scores say nothing about the methods.
+profile: sample
+corpora: [sample]
+evaluation_data: sample
+vocabulary: 1024
+pair_vocabulary: 1024
+pair_lowercase: false
+dev_evaluations: 4
+translation_rows: 40
+beams: 2
+finetune_epochs: 2
+
+bivase_steps: 320
+bivase_batch_tokens: 384
+bivase_width: 64
+bivase_layers: 2
+bivase_feed_forward: 128
+bivase_rate: 0.005
+
+laro_steps: 150
+laro_batch_tokens: 768
+laro_width: 64
+laro_layers: 2
+laro_feed_forward: 128
+laro_decoder_layers: 1
+laro_rate: 0.005
+
+vlaro_steps: 150
+vlaro_ablation_steps: 20
+vlaro_batch_tokens: 1024
+vlaro_width: 64
+vlaro_layers: 2
+vlaro_feed_forward: 128
+vlaro_decoder_layers: 1
+vlaro_rate: 0.005
