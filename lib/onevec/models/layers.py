@@ -6,9 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from onevec.data.packing import Packed
 
+# Not cuDNN's, which plans anew for each shape: batches under a token budget all differ in shape.
+ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 _LEVELS = 2**16
 
 
@@ -42,7 +45,8 @@ def attend(qkv: Tensor, tokens: Packed, heads: int, rate: float, causal: bool = 
     query, key, value = split_heads(tokens.pad(qkv), heads)
     # Padding follows the sentence, so a causal mask already hides it.
     mask = tokens.mask[:, None, None] if tokens.ragged and not causal else None
-    mixed = F.scaled_dot_product_attention(query, key, value, mask, rate, is_causal=causal)
+    with sdpa_kernel(ATTENTION_KERNELS):
+        mixed = F.scaled_dot_product_attention(query, key, value, mask, rate, is_causal=causal)
     return tokens.unpad(mixed.transpose(1, 2)).flatten(1)
 
 

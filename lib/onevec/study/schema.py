@@ -228,9 +228,10 @@ class Data(Section):
         120_000, description="Training sentences kept for each language. 0: all."
     )
     max_pairs: Count = Field(0, description="Training pairs kept for each direction. 0: all.")
-    dev_rows: Positive = Field(
-        500, description="Dev rows for each language or direction, and at most a tenth of them."
+    dev_sentences: Positive = Field(
+        500, description="Dev sentences for each language, and at most a tenth of them."
     )
+    dev_pairs: Positive = Field(1000, description="Dev pairs for each direction, likewise.")
     data_seed: Count = Field(0, lt=2**32, description="Seeds splits, caps and the SOMO swaps.")
     min_characters: Positive = Field(2, description="Shorter sentences are dropped.")
     max_characters: Positive = Field(1000, description="Longer sentences are dropped.")

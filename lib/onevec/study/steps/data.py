@@ -52,7 +52,7 @@ def corpus(study: Study, kind: str) -> Result:
     """BiVaSE's `sentences`, or the `pairs` of LARO and V-LARO."""
     p = study.params
     if kind == "sentences":
-        selection = Selection(tuple(p.languages), (), p.max_sentences, p.dev_rows, p.data_seed)
+        selection = Selection(tuple(p.languages), (), p.max_sentences, p.dev_sentences, p.data_seed)
     else:
         # With several targets, each is a source for the others too.
         sides = [*p.pair_languages, *(p.target_languages if len(p.target_languages) > 1 else [])]
@@ -60,7 +60,7 @@ def corpus(study: Study, kind: str) -> Result:
             tuple(dict.fromkeys(sides)),
             tuple(p.target_languages),
             p.max_pairs,
-            p.dev_rows,
+            p.dev_pairs,
             p.data_seed,
         )
     everything = resolve(

@@ -123,7 +123,7 @@ def bivase(study: Study, phase: int = 4) -> Result:
     )
 
 
-def _recipe(study: Study, name: str) -> tuple[Architecture, Stage, Result]:
+def recipe(study: Study, name: str) -> tuple[Architecture, Stage, Result]:
     architecture, stage = (recipes.laro if name.startswith("laro") else recipes.vlaro)(study.params)
     return architecture, stage, data.tokens(study, data.corpus(study, "pairs"), architecture.start)
 
@@ -131,11 +131,11 @@ def _recipe(study: Study, name: str) -> tuple[Architecture, Stage, Result]:
 def translator(study: Study, name: str) -> Result:
     """`laro`, `vlaro`, or one of the `variants`."""
     study = study.variant(study.params.variants.get(name, {}))
-    return pretrain(study, name, *_recipe(study, name))
+    return pretrain(study, name, *recipe(study, name))
 
 
-def translator_names(study: Study, recipe: str) -> list[str]:
-    return [recipe, *(name for name in study.params.variants if name.startswith(f"{recipe}-"))]
+def translator_names(study: Study, base: str) -> list[str]:
+    return [base, *(name for name in study.params.variants if name.startswith(f"{base}-"))]
 
 
 def _costs(files: Path, rows: dict[str, tuple[Architecture, Stage, Result]]) -> Output:
@@ -155,7 +155,7 @@ def ablation(study: Study) -> tuple[dict[str, Result], dict[str, float]]:
         name: study.variant(changes | {"vlaro_steps": max(4, budget)})
         for name, changes in recipes.ABLATIONS.items()
     }
-    rows = {name: _recipe(variant, name) for name, variant in studies.items()}
+    rows = {name: recipe(variant, name) for name, variant in studies.items()}
     costs = study.step("vlaro-ablation-costs", _costs, 1, rows=rows).summary
     steps = {
         name: max(4, round(budget * costs["vlaro-small"] / cost)) for name, cost in costs.items()

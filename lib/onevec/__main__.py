@@ -1,0 +1,4 @@
+from onevec.cli import main
+
+if __name__ == "__main__":
+    main()

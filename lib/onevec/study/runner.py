@@ -1,0 +1,173 @@
+"""Executing the notebooks with papermill, building the book, and publishing a run."""
+
+import logging
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import pandas as pd
+import papermill
+import yaml
+from filelock import FileLock, Timeout
+from nbclient.exceptions import DeadKernelError
+
+from onevec.errors import OnevecError, nearest
+from onevec.files import read_json, replacing, write_json
+from onevec.study import project
+from onevec.study.params import departures, load_params, read_params
+from onevec.study.results import Result, write_table
+from onevec.study.store import Study, say
+
+MANIFEST = "run.json"
+
+
+def chapters(only: str | None = None) -> list[Path]:
+    """All notebooks, or the one that `only` names by its number, its name or both."""
+    paths = sorted(project.NOTEBOOKS.glob("[0-9]*.ipynb"))
+    if only is None:
+        return paths
+    names = {name: path for path in paths for name in (path.stem, path.stem[:2], path.stem[3:])}
+    wanted = Path(only).stem.zfill(2)
+    if wanted not in names:
+        raise OnevecError(
+            f"No chapter is named {only!r}. Did you mean {names[nearest(wanted, names)].stem!r}?"
+        )
+    return [names[wanted]]
+
+
+@contextmanager
+def _only_run(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / ".lock", blocking=False):
+            yield
+    except Timeout:
+        raise OnevecError(
+            f"Another run is using {folder}. Wait for it, or choose another --output."
+        ) from None
+
+
+def execute(notebook: Path, given: dict[str, Any], target: Path) -> None:
+    """Only a notebook that ran to its end lands at `target`, so a failed one cannot reach a book."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.unlink(missing_ok=True)
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    attempt = target.with_name(f"failed-{target.name}")
+    try:
+        executed = papermill.execute_notebook(
+            notebook,
+            attempt,
+            given,
+            kernel_name="python3",
+            progress_bar=False,
+            log_output=True,
+            stderr_file=sys.stderr,
+            request_save_on_cell_execute=False,
+        )
+    except papermill.PapermillExecutionError as error:
+        source = "\n".join(f"    {line}" for line in error.source.splitlines()[:12])
+        raise OnevecError(
+            f"{notebook.name} failed in cell [{error.exec_count}]:\n{source}\n"
+            f"{error.ename}: {error.evalue}\nThe traceback is in {attempt}"
+        ) from None
+    except DeadKernelError:
+        raise OnevecError(
+            f"{notebook.name}: the kernel was killed, most often for want of memory. Lower the "
+            f"model's `batch_tokens`. {attempt} shows how far it came."
+        ) from None
+    for cell in executed.cells:
+        if {"parameters", "injected-parameters"} & set(cell.metadata.get("tags", [])):
+            cell.metadata["tags"].append("remove-cell")
+    del executed.metadata["papermill"]  # it holds this machine's paths
+    with replacing(target) as scratch:
+        nbformat.write(executed, scratch)
+    attempt.unlink()
+
+
+def build_book(executed: Path, destination: Path) -> Path:
+    """Build the book's pages around the executed chapters, with warnings as errors."""
+    source = destination / "source"
+    for stale in (source, destination / "html"):
+        shutil.rmtree(stale, ignore_errors=True)
+    shutil.copytree(project.BOOK, source, ignore=shutil.ignore_patterns("_build", "results"))
+    (source / "chapters").mkdir()
+    for notebook in chapters():
+        shutil.copy(executed / notebook.name, source / "chapters")
+    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+    built = subprocess.run(
+        [*command, "build", "-q", "-W", "--keep-going", source], capture_output=True, text=True
+    )
+    if built.returncode:
+        raise OnevecError(f"The book did not build:\n{built.stderr[-4000:]}")
+    (source / "_build" / "html").rename(destination / "html")
+    return destination / "html" / "index.html"
+
+
+def run(given: dict[str, Any], only: str | None = None, fresh: bool = False) -> Path:
+    """Execute the chapters and build their book. Returns its first page, or the one notebook."""
+    study, notebooks = Study(load_params(given)), chapters(only)
+    folder = study.folder
+    with _only_run(folder):
+        if fresh:
+            for stored in ("steps", "notebooks"):
+                shutil.rmtree(folder / stored, ignore_errors=True)
+        if fresh or only is None:
+            (folder / MANIFEST).unlink(missing_ok=True)
+            study.forget_used_steps()
+        for notebook in notebooks:
+            say(f"== {notebook.stem}")
+            execute(notebook, given, folder / "notebooks" / notebook.name)
+        if only is not None:
+            return folder / "notebooks" / notebooks[0].name
+        if not study.params.published:
+            steps = study.used_steps()
+            write_scores([Result(folder / "steps" / step) for step in steps], folder)
+            used = {"profile": study.params.profile, **departures(study.params)}
+            write_json(folder / MANIFEST, {"params": used, "steps": steps})
+        return build_book(folder / "notebooks", folder / "book")
+
+
+def published_book() -> Path:
+    """The book of the published run, from its stored results alone."""
+    given = read_params(project.RESULTS / "params.yaml") | {"published": True}
+    build = Path("book/_build").resolve()
+    with _only_run(build):
+        for notebook in chapters():
+            say(f"== {notebook.stem}")
+            execute(notebook, given, build / "notebooks" / notebook.name)
+        return build_book(build / "notebooks", build)
+
+
+def write_scores(results: list[Result], folder: Path) -> None:
+    scores = pd.concat(
+        [result["scores"] for result in results if "scores" in result.record["tables"]]
+    )
+    ordered = scores.astype({"seed": "Int64"}).sort_values(
+        ["model", "task", "language", "protocol", "metric"]
+    )
+    write_table(ordered, folder / "scores.csv")
+
+
+def publish(folder: Path, results: Path = project.RESULTS) -> int:
+    """Copy a finished run's records and tables, and none of its files. Returns the steps' number."""
+    if not (folder / MANIFEST).is_file():
+        raise OnevecError(f"{folder} holds no finished run. Complete `onevec run` first.")
+    with _only_run(folder):
+        manifest = read_json(folder / MANIFEST)
+        with replacing(results / "steps") as scratch:
+            for step in manifest["steps"]:
+                shutil.copytree(
+                    folder / "steps" / step,
+                    scratch / step,
+                    ignore=shutil.ignore_patterns("files", ".*"),
+                )
+        write_scores([Result(results / "steps" / step) for step in manifest["steps"]], results)
+        (results / "params.yaml").write_text(
+            yaml.safe_dump(manifest["params"], sort_keys=False), "utf-8"
+        )
+    return len(manifest["steps"])
