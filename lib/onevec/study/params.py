@@ -14,7 +14,7 @@ from onevec.data.sources import Source
 from onevec.data.tasks import TaskFile
 from onevec.errors import OnevecError, nearest
 from onevec.study.project import PARAMS
-from onevec.study.schema import FIELDS, PROFILES, RECIPES, Params
+from onevec.study.schema import ABLATIONS, FIELDS, PROFILES, RECIPES, Params
 
 # These say where and how a run happens, and not what it finds.
 LOCAL = ("output_dir", "published", "device", "checkpoint_seconds")
@@ -122,6 +122,8 @@ def load_params(given: Mapping[str, Any]) -> Params:
     for name, changes in params.variants.items():
         if not re.fullmatch(r"v?laro-[\w-]+", name):
             raise OnevecError(f"`variants`: name {name!r} as laro-NAME or vlaro-NAME.")
+        if name in ABLATIONS:
+            raise OnevecError(f"`variants`: {name!r} names a row of the ablation. Choose another name.")
         changed(params, changes)
     for name in params.peers:
         if not re.fullmatch(r"[\w-]+", name) or name in (*RECIPES, *params.variants, "tfidf"):

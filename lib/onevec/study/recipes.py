@@ -11,12 +11,6 @@ from onevec.training.pretraining import Stage
 from onevec.training.schedules import KlSchedule, RateSchedule, split_steps
 
 PHASES = (1, 2, 3, 4)
-ABLATIONS: dict[str, dict[str, Any]] = {
-    "vlaro-small": {},
-    "vlaro-no-kl": {"vlaro_beta": 0},
-    "vlaro-ranking-only": {"vlaro_translation_weight": 0},
-    "vlaro-translation-only": {"vlaro_ranking_weight": 0, "vlaro_decoded_share": 1},
-}
 
 
 def _architecture(recipe: Recipe, **parts: Any) -> Architecture:

@@ -14,6 +14,12 @@ from onevec.models.architecture import Pooling
 
 PROFILES = ("sample", "quick", "laptop", "paper")
 RECIPES = ("bivase", "laro", "vlaro")
+ABLATIONS: dict[str, dict[str, Any]] = {
+    "vlaro-small": {},
+    "vlaro-no-kl": {"vlaro_beta": 0},
+    "vlaro-ranking-only": {"vlaro_translation_weight": 0},
+    "vlaro-translation-only": {"vlaro_ranking_weight": 0, "vlaro_decoded_share": 1},
+}
 
 
 def _corpus(entry: Any) -> Any:
@@ -64,10 +70,9 @@ class Recipe(Section):
     steps: Steps = 1000
     batch_tokens: BatchTokens = 2048
     width: Positive = Field(256, description="Size of token states and of the sentence's vector.")
-    layers: Layers = 3
+    layers: Layers = 2
     heads: Positive = Field(4, description="Attention heads. They must divide the width.")
-    feed_forward: Positive = Field(
-        1024, description="Inner size of each layer's feed-forward block."
+    feed_forward: Positive = Field(512,, description="Inner size of each layer's feed-forward block."
     )
     embedding_width: Count = Field(
         0, description="Above 0: an ALBERT encoder, with embeddings of this size and shared layers."
@@ -78,9 +83,8 @@ class Recipe(Section):
         "muon",
         description="AdamW, AdamW with AMSGrad, or Muon for hidden matrices and AdamW for the rest.",
     )
-    rate: Rate = 2e-3
-    embedding_rate_factor: float = Field(
-        1.0, gt=0, description="Embeddings learn at this multiple of the rate."
+    rate: Rate = 3e-3
+    embedding_rate_factor: float = Field(3.0,, gt=0, description="Embeddings learn at this multiple of the rate."
     )
     schedule: Schedule = "trapezoid"
     cycles: Positive = Field(1, description="Cyclical schedule: triangles in each phase.")
@@ -128,7 +132,7 @@ class Bivase(Recipe):
 
 
 class Translator(Recipe):
-    decoder_layers: Positive = Field(2, description="Layers of the Transformer decoder.")
+    decoder_layers: Positive = Field(1, description="Layers of the Transformer decoder.")
     start: str = Field(
         "",
         description="A BERT or RoBERTa checkpoint that both halves start from. Its sizes and tokenizer replace ours.",
@@ -200,7 +204,7 @@ class Run(Section):
         False, description="Recompute Transformer activations to save memory."
     )
     checkpoint_seconds: Weight = Field(60.0, description="The least time between two checkpoints.")
-    dev_evaluations: Positive = Field(6, description="Dev evaluations in each phase or run.")
+    dev_evaluations: Positive = Field(4, description="Dev evaluations in each phase or run.")
     variants: dict[str, dict[str, Any]] = Field(
         {},
         description="Further models, as `laro-NAME` or `vlaro-NAME`, each with the parameters that it changes.",

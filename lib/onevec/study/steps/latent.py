@@ -8,7 +8,9 @@ import pandas as pd
 from onevec.data import sample
 from onevec.evaluation.latent import latent_statistics, neighbours, project
 from onevec.study.results import Output, Result
-from onevec.study.steps.training import load_model
+from onevec.study.recipes import bivase_stage
+from onevec.study.steps import data
+from onevec.study.steps.training import bivase, load_model
 from onevec.study.store import Study
 from onevec.training.pretraining import Pretraining, Stage
 
@@ -53,6 +55,16 @@ def statistics(study: Study, trained: Result, stage: Stage, tokens: Result) -> R
         tokens=tokens,
         **inputs,
     )
+
+
+def after_phases(study: Study, last: int) -> dict[int, Result]:
+    """`statistics` for BiVaSE's phases up to `last`."""
+    tokens, before, results = data.tokens(study, data.corpus(study, "sentences")), None, {}
+    for phase in range(1, last + 1):
+        trained = bivase(study, phase)
+        results[phase] = statistics(study, trained, bivase_stage(study.params, phase, before), tokens)
+        before = trained.summary
+    return results
 
 
 def latent_map(study: Study, trained: Result, languages: list[str]) -> Result:

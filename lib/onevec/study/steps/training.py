@@ -11,6 +11,7 @@ from onevec.models.folder import weights_hash
 from onevec.models.sentence_model import SentenceModel
 from onevec.study import recipes
 from onevec.study.results import Output, Result
+from onevec.study.schema import ABLATIONS
 from onevec.study.steps import data
 from onevec.study.store import Study
 from onevec.training.loop import train
@@ -153,7 +154,7 @@ def ablation(study: Study) -> tuple[dict[str, Result], dict[str, float]]:
         return {}, {}
     studies = {
         name: study.variant(changes | {"vlaro_steps": max(4, budget)})
-        for name, changes in recipes.ABLATIONS.items()
+        for name, changes in ABLATIONS.items()
     }
     rows = {name: recipe(variant, name) for name, variant in studies.items()}
     costs = study.step("vlaro-ablation-costs", _costs, 1, rows=rows).summary

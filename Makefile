@@ -1,0 +1,30 @@
+PYTHON ?= python3
+PROFILE ?= sample
+# Inside a conda environment that has onevec installed: make study BIN=$CONDA_PREFIX/bin
+BIN ?= .venv/bin
+READY := $(if $(filter .venv/bin,$(BIN)),.venv/installed)
+
+.PHONY: study test lint book lab
+
+study: $(READY)
+	$(BIN)/onevec run $(PROFILE)
+
+test: lint
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+book: $(READY)
+	$(BIN)/onevec book
+
+lab: $(READY)
+	$(BIN)/jupyter lab --ServerApp.root_dir=. --LabApp.default_url=/lab/tree/notebooks
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[lab,dev]"
+	touch $@

@@ -1,0 +1,33 @@
+format: jb-book
+root: intro
+parts:
+  - caption: BiVaSE
+    chapters:
+      - file: chapters/01_corpus
+      - file: chapters/02_model
+      - file: chapters/03_phase_1
+      - file: chapters/04_phase_2
+      - file: chapters/05_phase_3
+      - file: chapters/06_phase_4
+      - file: chapters/07_latent_space
+      - file: chapters/08_tasks
+  - caption: Across languages
+    chapters:
+      - file: chapters/09_laro
+      - file: chapters/10_vlaro
+      - file: chapters/11_crosslingual
+      - file: chapters/12_spaces
+  - caption: Cost
+    chapters:
+      - file: chapters/13_cost
+  - caption: Manual
+    chapters:
+      - file: guide/running
+      - file: guide/parameters
+      - file: guide/own-data
+      - file: guide/data
+      - file: guide/scaling
+      - file: guide/api
+      - file: guide/formats
+      - file: guide/contributing
+      - file: references

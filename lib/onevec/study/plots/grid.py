@@ -1,0 +1,19 @@
+"""Panels of a figure."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+
+WIDTH = 7.5
+
+
+def panels(columns: int = 1, rows: int = 1, height: float = 2.8, **sharing: Any) -> tuple[Any, Any]:
+    figure, axes = plt.subplots(rows, columns, figsize=(WIDTH, height), squeeze=False, **sharing)
+    return figure, axes.ravel()
+
+
+def shared_legend(figure: Any, columns: int = 4) -> None:
+    entries = {
+        label: handle for axis in figure.axes for handle, label in zip(*axis.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)

@@ -1,0 +1,43 @@
+"""One look for every figure, and one colour for each model."""
+
+from zlib import crc32
+
+import matplotlib as mpl
+import seaborn as sns
+
+# Okabe and Ito's colour-blind-safe palette.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW, GREY = (
+    "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#F0E442", "#999999",
+)
+PALETTE = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW, GREY]
+MODEL_COLOURS = {
+    "bivase": BLUE,
+    "laro": ORANGE,
+    "vlaro": GREEN,
+    "labse": PURPLE,
+    "minilm": SKY,
+    "untrained": GREY,
+    "constant": GREY,
+    "tfidf": "#000000",
+}
+LANGUAGE_COLOURS = {"en": SKY, "hu": RED, "es": "#332288"}
+MARKERS = "osD^vP<X"
+
+
+def colour(model: str) -> str:
+    """A variant has its recipe's colour."""
+    return MODEL_COLOURS.get(model.split("-")[0]) or PALETTE[crc32(model.encode()) % len(PALETTE)]
+
+
+def apply() -> None:
+    sns.set_theme(style="ticks", palette=PALETTE, font_scale=0.9)
+    mpl.rcParams.update(
+        {
+            "figure.constrained_layout.use": True,
+            "figure.dpi": 120,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "legend.frameon": False,
+            "text.parse_math": False,  # a "$" in a label is text
+        }
+    )

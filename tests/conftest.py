@@ -1,0 +1,46 @@
+import os
+
+import pytest
+
+os.environ["HF_HUB_OFFLINE"] = "1"
+
+import tiny
+
+
+@pytest.fixture(autouse=True)
+def no_real_data(tmp_path, monkeypatch):
+    monkeypatch.setenv("ONEVEC_DATA", str(tmp_path / "data"))
+
+
+@pytest.fixture(scope="session")
+def corpora(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpora")
+    tokenizer = tiny.tokenised(folder / "pairs", tiny.PAIRED)
+    tiny.tokenised(folder / "sentences", tiny.MONOLINGUAL, tokenizer)
+    return folder, tokenizer
+
+
+@pytest.fixture
+def tokenizer(corpora):
+    return corpora[1]
+
+
+@pytest.fixture
+def pairs(corpora):
+    return corpora[0] / "pairs"
+
+
+@pytest.fixture
+def sentences(corpora):
+    return corpora[0] / "sentences"
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write

@@ -1,0 +1,88 @@
+import hashlib
+import re
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from onevec import OnevecError
+from onevec.data import registry
+from onevec.data.benchmarks import TATOEBA
+from onevec.data.sources import resolve
+
+BODY = b"A line of text.\n" * 500
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests += 1
+        body = {"/cut": BODY[:100], "/corrupt": BODY.upper()}.get(self.path, BODY)
+        self.send_response(404 if self.path == "/gone" else 200)
+        self.send_header("Content-Length", str(len(BODY)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests = 0
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def served(server, name):
+    url = f"http://127.0.0.1:{server.server_port}/{name}"
+    checksum = hashlib.sha256(BODY).hexdigest()
+    return replace(registry.registry()[0], path="owner/repo/a.txt", url=url, sha256=checksum)
+
+
+def test_downloads_once(server):
+    file = served(server, "whole")
+    assert registry.fetch(file).read_bytes() == BODY
+    assert registry.fetch(file) == registry.data_folder() / "owner/repo/a.txt"
+    assert server.requests == 1
+
+
+@pytest.mark.parametrize("name", ["cut", "corrupt", "gone"])
+def test_a_bad_download_leaves_nothing(server, name):
+    with pytest.raises(OnevecError, match="download failed"):
+        registry.fetch(served(server, name))
+    assert not [path for path in registry.data_folder().rglob("*") if path.is_file()]
+
+
+def test_a_damaged_copy_is_replaced_only_by_a_good_one(server, write):
+    path = write("data/owner/repo/a.txt", "damaged")
+    with pytest.raises(OnevecError, match="has the wrong checksum"):
+        registry.fetch(served(server, "cut"))
+    assert path.read_text() == "damaged"
+    assert registry.fetch(served(server, "whole")).read_bytes() == BODY
+
+
+def test_offline_says_which_file_goes_where(server):
+    file = served(server, "whole")
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(OnevecError) as error:
+        registry.fetch(file)
+    assert file.url in str(error.value)
+    assert f"save it as {registry.data_folder() / file.path}" in str(error.value)
+
+
+def test_every_file_is_pinned():
+    for file in registry.registry():
+        assert re.search(r"/[0-9a-f]{40}/", file.url)
+        assert re.fullmatch(r"[0-9a-f]{64}", file.sha256)
+    assert len(TATOEBA) == 112
+
+
+def test_every_training_file_belongs_to_a_source():
+    sources = resolve(registry.collections("training"), [])
+    training = {file.path for file in registry.registry() if file.use == "training"}
+    assert {path for source in sources for path in source.path} == training

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+import tiny
+import torch
+import worker
+
+import onevec
+from onevec import OnevecError
+from onevec.training.loop import Stepper, train
+from onevec.training.runtime import Runtime
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+KINDS = ["bivase", "vlaro"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 2e-3), ("bf16", 0.08)])
+def test_gradients_equal_the_cpus(tokenizer, pairs, kind, precision, tolerance):
+    def flat(runtime):
+        gradients = worker.first_gradients(worker.objective(tokenizer, pairs, kind), runtime)[1]
+        return torch.cat([gradient.flatten().cpu() for gradient in gradients.values()])
+
+    expected = flat(worker.RUNTIME)
+    assert (flat(Runtime("cuda", precision)) - expected).norm() < tolerance * expected.norm()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("precision", ["bf16", "fp16"])
+def test_training_learns_logs_its_load_and_resumes(tokenizer, pairs, tmp_path, kind, precision):
+    runtime = Runtime("cuda", precision, checkpoint_seconds=0, progress=False)
+    first, second = (worker.objective(tokenizer, pairs, kind, dropout=0.1, steps=60) for _ in range(2))
+    history = train(first, first.stage.optimisation, runtime, tmp_path)
+    dev = history.query("split == 'dev'")["reconstruction"]
+    assert dev.iloc[-1] < 0.95 * dev.iloc[0]
+    assert history["gpu_memory_gb"].max() > 0 and history["gpu_utilisation"].notna().any()
+    train(second, second.stage.optimisation, runtime, tmp_path)
+    torch.testing.assert_close(second.state_dict(), first.state_dict(), atol=0, rtol=0)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_step_never_waits_for_the_device(tokenizer, pairs, kind):
+    objective = worker.objective(tokenizer, pairs, kind, dropout=0.1)
+    stepper = Stepper(objective, objective.stage.optimisation, Runtime("cuda", "bf16"))
+    batches = objective.batches(0, stepper.share, stepper.device)
+    stepper(0, next(batches))
+    batch = next(batches)
+    assert batch[0].encoded.ids.is_pinned()
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        stepper(1, batch)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_model_moves_between_devices(tokenizer, tmp_path, kind):
+    on_gpu = tiny.lively(tiny.model(tokenizer, kind)).cuda()
+    on_gpu.save(tmp_path)
+    on_cpu, vectors = onevec.load(tmp_path), on_gpu.encode(tiny.SENTENCES)
+    np.testing.assert_allclose(vectors, on_cpu.encode(tiny.SENTENCES), atol=1e-5)
+    assert on_gpu.decode(vectors, 2, max_tokens=4) == on_cpu.decode(vectors, 2, max_tokens=4)
+
+
+def test_running_out_of_memory_names_the_parameter(tokenizer, pairs, tmp_path):
+    objective = worker.objective(tokenizer, pairs, "vlaro")
+    objective.register_forward_hook(lambda *_: torch.empty(2**42, device="cuda"))
+    with pytest.raises(OnevecError, match="Lower `batch_tokens`"):
+        train(objective, objective.stage.optimisation, Runtime("cuda", progress=False), tmp_path)

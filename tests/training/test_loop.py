@@ -1,0 +1,108 @@
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+import tiny
+import torch
+import worker
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from onevec import OnevecError
+from onevec.data.batching import Batching, TokenisedCorpus
+from onevec.data.corpus import write_arrow
+from onevec.data.tokenizer import SCHEMA
+from onevec.training.collation import Collator, Losses
+from onevec.training.loop import Share, train
+from onevec.training.optimizer import Optimisation
+from onevec.training.pretraining import Pretraining, Stage
+from onevec.training.runtime import Runtime, choose_precision
+
+QUIET = Runtime("cpu", "fp32", progress=False)
+
+
+def run(objective, folder, runtime=QUIET):
+    return train(objective, objective.stage.optimisation, runtime, folder)
+
+
+@pytest.mark.parametrize("kind", ["bivase", "bivase-causal", "laro"])
+def test_a_tiny_model_memorises_sentences_from_z_alone(tokenizer, tmp_path, kind):
+    texts = ["The soup was cold.", "The soup was good.", "The dog ran home.", "Ma esik az eső."]
+    model = tiny.model(tokenizer, kind)
+    table = pa.table([model.token_ids(texts), [[]] * 4, ["xx"] * 4, ["en"] * 4], schema=SCHEMA)
+    for split in ("train", "dev"):
+        write_arrow(tmp_path / f"{split}.arrow", SCHEMA, [table])
+    run(Pretraining(model.autoencoder, Stage(Optimisation(250, 5e-3, optimizer="muon")), tmp_path), tmp_path)
+    assert model.decode(model.encode(texts)) == model.decode(model.encode(texts), beams=3) == texts
+
+
+@pytest.mark.parametrize("kind", ["bivase", "laro"])
+def test_accumulation_gives_the_whole_batchs_gradients(tokenizer, pairs, kind):
+    whole, split = (worker.first_gradients(worker.objective(tokenizer, pairs, kind, accumulation=n)) for n in (1, 3))
+    torch.testing.assert_close(split, whole, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["vlaro", "albert"])
+def test_gradient_checkpointing_changes_nothing_even_with_dropout(tokenizer, pairs, kind):
+    kept, recomputed = (worker.objective(tokenizer, pairs, kind, dropout=0.1) for _ in range(2))
+    recomputed.model.recompute_activations(True)
+    torch.testing.assert_close(worker.first_gradients(recomputed), worker.first_gradients(kept))
+
+
+def test_bf16_stays_near_fp32(tokenizer, pairs):
+    exact, rounded = (
+        worker.first_gradients(worker.objective(tokenizer, pairs, "vlaro"), Runtime("cpu", precision))[0]
+        for precision in ("fp32", "bf16")
+    )
+    assert rounded == pytest.approx(exact, rel=0.02) and rounded != exact
+
+
+@pytest.mark.parametrize(("abilities", "precision"), [({"avx2": True}, "fp32"), ({"amx_bf16": True}, "bf16")])
+def test_bf16_is_chosen_only_with_hardware_for_it(monkeypatch, abilities, precision):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: abilities)
+    assert choose_precision("auto", torch.device("cpu")) == precision
+
+
+def test_a_non_finite_loss_stops_and_keeps_the_last_good_checkpoint(tokenizer, sentences, tmp_path):
+    objective = worker.objective(tokenizer, sentences, "bivase")
+    objective.register_forward_hook(lambda _, batch, out: {k: v * np.nan for k, v in out.items()} if batch[0].step == 5 else out)
+    with pytest.raises(OnevecError, match=r"finite by step 6.*last good checkpoint"):
+        run(objective, tmp_path, worker.RUNTIME)
+    state = torch.load(tmp_path / "checkpoint.pt")
+    assert state["step"] == 5 and all(weight.isfinite().all() for weight in state["model"].values())
+
+
+def test_running_out_of_memory_names_the_parameter(tokenizer, sentences, tmp_path):
+    objective = worker.objective(tokenizer, sentences, "bivase")
+    objective.batch_parameter = "bivase_batch_tokens"
+    objective.register_forward_hook(lambda *_: torch.empty(2**60, dtype=torch.uint8))
+    with pytest.raises(OnevecError, match="Lower `bivase_batch_tokens`"):
+        run(objective, tmp_path)
+
+
+def test_the_plateau_rule_ends_a_run_and_tensorboard_has_its_history(tokenizer, sentences, tmp_path):
+    objective = worker.objective(tokenizer, sentences, "bivase", rate=1e-9, evaluations=6, plateau_patience=2)
+    history = run(objective, tmp_path)
+    assert history["step"].max() == 4
+    logged = pd.DataFrame(EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("dev/kl"))
+    assert list(logged["value"]) == pytest.approx(list(history.query("split == 'dev'")["kl"]))
+
+
+def test_copies_and_duplicates_in_a_batch(tokenizer, pairs):
+    corpus, architecture = TokenisedCorpus(pairs, "train"), tiny.model(tokenizer, "vlaro").architecture
+    english = [ids.tolist() for ids in corpus.targets.take(np.arange(len(corpus)))]
+    rows = np.array([0, 1, english.index(english[0], 1)])
+
+    def batch(**losses):
+        return Collator(corpus, architecture, Losses(**losses), Share(), 0)[0, rows][0]
+
+    assert batch(copy_share=1).encoded.ids.tolist() == [token for row in rows for token in english[row]]
+    assert batch().encoded.ids.tolist() == np.concatenate(corpus.texts.take(rows)).tolist()
+    ranked = batch(ranking_weight=1, copy_share=1, decoded_share=0.5)
+    assert ranked.ranked.alike.int().tolist() == [[1, 0, 1], [0, 1, 0], [1, 0, 1]]
+    assert ranked.decoded.rows.tolist() == [3, 4]
+
+
+def test_the_papers_buckets_train_too(tokenizer, sentences, tmp_path):
+    stage = Stage(Optimisation(6, 1e-2, optimizer="amsgrad", evaluations=1), Batching(0))
+    dev = run(Pretraining(tiny.model(tokenizer).autoencoder, stage, sentences), tmp_path).query("split == 'dev'")
+    assert dev["reconstruction"].iloc[-1] < dev["reconstruction"].iloc[0]

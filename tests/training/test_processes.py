@@ -1,0 +1,35 @@
+"""Real processes, really killed."""
+
+import subprocess
+import sys
+
+import pytest
+import torch
+import worker
+
+TORCHRUN = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
+
+
+@pytest.mark.parametrize(("kind", "launcher"), [("bivase", []), ("vlaro", TORCHRUN)], ids=["one", "two"])
+def test_a_killed_run_resumes_bit_for_bit(tokenizer, sentences, pairs, tmp_path, kind, launcher):
+    tokens = pairs if kind == "vlaro" else sentences
+    tokenizer.save_pretrained(tokens / "tokenizer")
+
+    def run(name, fate):
+        (tmp_path / name).mkdir(exist_ok=True)
+        command = [sys.executable, *launcher, worker.__file__, tokens, tmp_path / name, kind, fate]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+        assert (done.returncode == 0) == (fate == "finish"), done.stderr
+        return torch.load(tmp_path / name / "checkpoint.pt")["step"]
+
+    run("whole", "finish")
+    assert run("killed", "save:4") == 3
+    assert run("killed", "step:8") in (7, 8)  # its partner's death may stop a process in mid-save
+    run("killed", "finish")
+    whole, resumed = (tmp_path / name for name in ("whole", "killed"))
+    torch.testing.assert_close(torch.load(resumed / "weights.pt"), torch.load(whole / "weights.pt"), atol=0, rtol=0)
+    assert (resumed / "history.csv").read_text() == (whole / "history.csv").read_text()
+
+    # Two processes, with negatives gathered across them, equal one on the same global batch.
+    alone = worker.first_gradients(worker.objective(tokenizer, tokens, kind))
+    torch.testing.assert_close(torch.load(whole / "gradients.pt"), alone, atol=1e-4, rtol=1e-4)
