@@ -20,7 +20,12 @@ KINDS = {
     "vlaro": TRANSLATOR,
     "ranking-only": TRANSLATOR | {"latent": "linear", "decoder": "none"},
 }
-SENTENCES = ["Hi.", "The soup was cold, and nobody came back for more.", "Ma esik az eső.", "¿Qué tal?"]
+SENTENCES = [
+    "Hi.",
+    "The soup was cold, and nobody came back for more.",
+    "Ma esik az eső.",
+    "¿Qué tal?",
+]
 
 
 def model(tokenizer, kind="bivase", seed=0, **changes):

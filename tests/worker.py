@@ -21,8 +21,12 @@ RUNTIME = Runtime("cpu", "fp32", checkpoint_seconds=0, progress=False)
 
 
 def objective(tokenizer, tokens, kind, dropout=0.0, **settings):
-    losses = Losses(decoded_share=0.5, copy_share=0.3, ranking_weight=4) if kind == "vlaro" else Losses()
-    optimisation = Optimisation(**{"steps": 12, "rate": 3e-3, "optimizer": "muon", "evaluations": 2} | settings)
+    losses = (
+        Losses(decoded_share=0.5, copy_share=0.3, ranking_weight=4) if kind == "vlaro" else Losses()
+    )
+    optimisation = Optimisation(
+        **{"steps": 12, "rate": 3e-3, "optimizer": "muon", "evaluations": 2} | settings
+    )
     stage = Stage(optimisation, Batching(600), losses, KlSchedule(0.1, 0.3, 0.2))
     return Pretraining(tiny.model(tokenizer, kind, dropout=dropout).autoencoder, stage, tokens)
 
@@ -53,7 +57,9 @@ def main(tokens, folder, kind, fate):
             die()
 
     torch.save = dying_save
-    trained.register_forward_hook(lambda _, batch, __: die() if fate == f"step:{batch[0].step}" else None)
+    trained.register_forward_hook(
+        lambda _, batch, __: die() if fate == f"step:{batch[0].step}" else None
+    )
     history = train(trained, trained.stage.optimisation, RUNTIME, folder)
     if RUNTIME.accelerator().is_main_process:
         save(trained.state_dict(), folder / "weights.pt")

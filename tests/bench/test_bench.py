@@ -11,7 +11,9 @@ from onevec.cli import app
 
 
 def bench(*arguments):
-    done = CliRunner().invoke(app, ["bench", *arguments, "--json", "--params", "sample"], catch_exceptions=False)
+    done = CliRunner().invoke(
+        app, ["bench", *arguments, "--json", "--params", "sample"], catch_exceptions=False
+    )
     return json.loads(done.stdout)
 
 
@@ -19,8 +21,12 @@ def test_the_ratios_follow_from_their_sides(monkeypatch):
     monkeypatch.setitem(encoding.SENTENCES, "cpu", 60)
     monkeypatch.setattr(training, "matrix_peak", lambda *_: 1e15)
     report = bench("-p", "device=cpu")
-    assert report["train_speedup"] == pytest.approx(report["train_tokens_per_second"] / report["train_plain_tokens_per_second"])
-    assert report["encode_speedup"] == pytest.approx(report["encode_sentences_per_second"] / report["encode_library_sentences_per_second"])
+    assert report["train_speedup"] == pytest.approx(
+        report["train_tokens_per_second"] / report["train_plain_tokens_per_second"]
+    )
+    assert report["encode_speedup"] == pytest.approx(
+        report["encode_sentences_per_second"] / report["encode_library_sentences_per_second"]
+    )
     flops_per_token = report["train_peak_fraction"] * 1e15 / report["train_tokens_per_second"]
     assert 0.3 < flops_per_token / (6 * report["train_parameters"]) < 1
     assert report["hardware"] and report["precision"] in ("fp32", "bf16")
@@ -39,5 +45,9 @@ def test_a_synthetic_corpus_goes_through_the_real_pipeline():
 
 
 def test_a_tuning_trial_reports_dev_figures(tmp_path):
-    row = run_trial({"output_dir": str(tmp_path), "laro_steps": 4}, "laro", {"laro_pooling": "mean"})
-    assert json.loads(row["changes"]) == {"laro_pooling": "mean"} and 0 <= row["retrieval_error"] <= 1
+    row = run_trial(
+        {"output_dir": str(tmp_path), "laro_steps": 4}, "laro", {"laro_pooling": "mean"}
+    )
+    assert (
+        json.loads(row["changes"]) == {"laro_pooling": "mean"} and 0 <= row["retrieval_error"] <= 1
+    )

@@ -6,7 +6,13 @@ import numpy as np
 import pytest
 
 from onevec import OnevecError
-from onevec.data.batching import Batching, TokenisedCorpus, batch_rows, cut_by_buckets, language_shares
+from onevec.data.batching import (
+    Batching,
+    TokenisedCorpus,
+    batch_rows,
+    cut_by_buckets,
+    language_shares,
+)
 from onevec.data.cleaning import Cleaning
 from onevec.data.corpus import Selection, build_corpus, open_split
 from onevec.data.packing import cut_by_tokens, token_ids
@@ -22,7 +28,9 @@ FILLER = [(f"Sentence {n}.", f"Mondat {n}.", 1) for n in range(40)]
 def build(write, tmp_path):
     def build(rows, selection=PAIRS, held_out=()):
         path = write("a.tsv", "".join("\t".join(map(str, row)) + "\n" for row in rows))
-        source = Source(format="table", path=str(path), languages=["en", "hu"], columns=[1, 2], score_column=3)
+        source = Source(
+            format="table", path=str(path), languages=["en", "hu"], columns=[1, 2], score_column=3
+        )
         report = build_corpus([source], selection, Cleaning(), {key(t) for t in held_out}, tmp_path)
         splits = (open_split(tmp_path, split).to_pandas() for split in ("train", "dev"))
         return report.select_dtypes("number").sum(), *splits
@@ -31,7 +39,9 @@ def build(write, tmp_path):
 
 
 def test_normalising():
-    assert normalise(" Tu\u030bz &amp;\u00a0 ví\u00adz\u2060 R&D &copy=1") == "Tűz & víz R&D &copy=1"
+    assert (
+        normalise(" Tu\u030bz &amp;\u00a0 ví\u00adz\u2060 R&D &copy=1") == "Tűz & víz R&D &copy=1"
+    )
     assert key("I do n't know .") == key("I don’t KNOW!") != key("I do know.")
     assert key("कि") != key("की")
 
@@ -48,8 +58,15 @@ def test_each_filter_drops_its_row(build):
     ]
     counts, train, dev = build(FILLER + bad, held_out=["a test sentence", "Teszt mondat."])
     assert counts[counts > 0].to_dict() == {
-        "read": 47, "no words": 1, "length": 1, "length ratio": 1, "low score": 1,
-        "evaluation sentence": 2, "duplicate": 1, "dev": 3, "train": 37,
+        "read": 47,
+        "no words": 1,
+        "length": 1,
+        "length ratio": 1,
+        "low score": 1,
+        "evaluation sentence": 2,
+        "duplicate": 1,
+        "dev": 3,
+        "train": 37,
     }
     assert {*train["target"], *dev["target"]} == {row[0] for row in FILLER}
 
@@ -68,7 +85,10 @@ def test_unpaired_sides_and_the_cap(build):
 
 def test_several_targets_use_a_pair_both_ways(build):
     _, train, _ = build(FILLER, Selection(("en", "hu"), ("en", "hu"), dev_rows=2))
-    assert set(zip(train["language"], train["target_language"], strict=True)) == {("en", "hu"), ("hu", "en")}
+    assert set(zip(train["language"], train["target_language"], strict=True)) == {
+        ("en", "hu"),
+        ("hu", "en"),
+    }
 
 
 def test_a_language_without_text_is_an_error(build):
@@ -83,12 +103,16 @@ def test_the_tokenizer_writes_any_script_and_composes_accents(tokenizer):
         assert tokenizer.backend_tokenizer.decode(ids).strip() == text
 
 
-@pytest.mark.parametrize(("selection", "kept"), [(Selection(("hu",), dev_rows=1), True), (PAIRS, False)])
+@pytest.mark.parametrize(
+    ("selection", "kept"), [(Selection(("hu",), dev_rows=1), True), (PAIRS, False)]
+)
 def test_long_sentences_are_cut_and_long_pairs_dropped(build, tokenizer, tmp_path, selection, kept):
     long = [(f"{n} " + "word " * 150, f"{n} " + "szó " * 170, 1) for n in range(9)]
     _, train, _ = build(FILLER + long, selection)
     (tmp_path / "tokens").mkdir()
-    too_long = tokenise_corpus(open_split(tmp_path, "train"), tokenizer, 300, tmp_path / "tokens/train.arrow")
+    too_long = tokenise_corpus(
+        open_split(tmp_path, "train"), tokenizer, 300, tmp_path / "tokens/train.arrow"
+    )
     corpus = TokenisedCorpus(tmp_path / "tokens", "train")
     assert too_long == (train["text"].str.len() > 100).sum() > 0
     assert len(corpus) == len(train) - (0 if kept else too_long)
@@ -122,7 +146,9 @@ def test_languages_are_drawn_by_temperature(pairs):
     assert language_shares([100, 900], 2) == pytest.approx([0.25, 0.75])
     corpus = TokenisedCorpus(pairs, "train")
     small = corpus.groups["hu", "en"] = corpus.groups["hu", "en"][:60]
-    inside = [np.isin(rows, small) for rows in islice(batch_rows(corpus, Batching(300, 2), 0), 3000)]
+    inside = [
+        np.isin(rows, small) for rows in islice(batch_rows(corpus, Batching(300, 2), 0), 3000)
+    ]
     assert all(batch.all() or not batch.any() for batch in inside)
     roots = [corpus.lengths[rows].sum() ** 0.5 for rows in (small, corpus.groups["es", "en"])]
     assert np.mean([batch[0] for batch in inside]) == pytest.approx(roots[0] / sum(roots), abs=0.03)

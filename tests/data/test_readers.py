@@ -5,7 +5,13 @@ import datasets
 import pytest
 
 from onevec import OnevecError
-from onevec.data.readers import MAX_LINE_CHARACTERS, read_aligned, read_lines, read_novel, read_table
+from onevec.data.readers import (
+    MAX_LINE_CHARACTERS,
+    read_aligned,
+    read_lines,
+    read_novel,
+    read_table,
+)
 from onevec.data.sources import Row, Source, resolve
 
 ROWS = [["Hello, you", "Szia"], ["NA", "1.0"]]
@@ -81,7 +87,9 @@ def test_a_novel_gives_its_body_without_notes(write):
 
 def test_scores_may_have_a_decimal_comma(write):
     path = write("a.csv", "en;hu;score\na;b;0,5\nc;d;high\n")
-    rows = Source(format="table", path=str(path), languages=["en", "hu"], score_column="score").rows()
+    rows = Source(
+        format="table", path=str(path), languages=["en", "hu"], score_column="score"
+    ).rows()
     assert next(rows) == Row(["a", "b"], 0.5)
     with pytest.raises(OnevecError, match="'high' is no number"):
         next(rows)

@@ -39,7 +39,9 @@ def test_tense_is_the_main_clauses_finite_verbs(write, helper, verb_features, te
 
 def test_nerkor_needs_its_verbs_to_agree(write):
     def lines(*tokens):
-        return "".join(f"{form}\t_\t{upos}\t_\t{features}\tO\t_\n" for form, upos, features in tokens)
+        return "".join(
+            f"{form}\t_\t{upos}\t_\t{features}\tO\t_\n" for form, upos, features in tokens
+        )
 
     came, comma = ("Jött", "VERB", PAST), (",", "PUNCT", "_")
     text = "# global.columns = FORM\n" + lines(came, comma, ("#tag", "X", "_")) + "\n"
@@ -48,15 +50,26 @@ def test_nerkor_needs_its_verbs_to_agree(write):
 
 
 def test_somo_swaps_one_word_for_one_of_its_kind():
-    nouns = {"Cats": "plural", "Dogs": "plural", "Owls": "plural", "Eels": "plural", "Tea": "one", "Jam": "one"}
+    nouns = {
+        "Cats": "plural",
+        "Dogs": "plural",
+        "Owls": "plural",
+        "Eels": "plural",
+        "Tea": "one",
+        "Jam": "one",
+    }
     originals = [list(nouns)[n % 6] for n in range(300)]
-    task = build_somo([Annotated(f"{w} {n}.", None, [Word(0, w, nouns[w])]) for n, w in enumerate(originals)], 0)
+    task = build_somo(
+        [Annotated(f"{w} {n}.", None, [Word(0, w, nouns[w])]) for n, w in enumerate(originals)], 0
+    )
     partner = {"Cats": "Dogs", "Owls": "Eels", "Tea": "Jam"}
     partner |= {b: a for a, b in partner.items()}
     numbers = [int(text.split()[1][:-1]) for text in task["text"]]
     assert len(set(numbers)) == len(numbers) > 200
     for text, label, number in zip(task["text"], task["label"], numbers, strict=True):
-        assert text.split()[0] == (partner[originals[number]] if label == "1" else originals[number])
+        assert text.split()[0] == (
+            partner[originals[number]] if label == "1" else originals[number]
+        )
 
 
 @pytest.mark.parametrize("language", ["en", "hu"])
@@ -72,15 +85,26 @@ def test_the_samples_tasks_are_balanced_and_do_not_leak(language):
 
 
 def test_senteval_format(write):
-    rows = [f"{split}\t{label}\textra\t\"{split} {label} .\n" for split in ("tr", "va", "te") for label in ("PAST", "PRES")]
-    task = TaskFile(name="tense", language="en", format="senteval", path=str(write("a", "".join(rows)))).read(0)
+    rows = [
+        f'{split}\t{label}\textra\t"{split} {label} .\n'
+        for split in ("tr", "va", "te")
+        for label in ("PAST", "PRES")
+    ]
+    task = TaskFile(
+        name="tense", language="en", format="senteval", path=str(write("a", "".join(rows)))
+    ).read(0)
     assert len(task) == 6
     assert task.query("split == 'dev' and label == 'PAST'")["text"].item() == '"va PAST .'
 
 
 @pytest.mark.parametrize(
     ("labels", "message"),
-    [("aaaa", "needs two classes"), ("aAbb", "letter case"), (["a", "", "b"], "empty field"), ("ab", "fewer than two")],
+    [
+        ("aaaa", "needs two classes"),
+        ("aAbb", "letter case"),
+        (["a", "", "b"], "empty field"),
+        ("ab", "fewer than two"),
+    ],
 )
 def test_a_bad_task_names_the_cause(write, labels, message):
     path = write("a.csv", "text,label\n" + "".join(f"row {n},{y}\n" for n, y in enumerate(labels)))
@@ -99,7 +123,11 @@ def stand_in(write, monkeypatch):
 
 
 def test_the_task_files_formats(stand_in):
-    contents = {"cola": 'src\t0\t*\t"Him left.', "sst2": "1 good -lrb- very -rrb-\n", "husst": '[{"Sent": "Jó.", "label": "positive"}]'}
+    contents = {
+        "cola": 'src\t0\t*\t"Him left.',
+        "sst2": "1 good -lrb- very -rrb-\n",
+        "husst": '[{"Sent": "Jó.", "label": "positive"}]',
+    }
     stand_in(lambda file: contents[file.collection])
     assert tasks.read_cola("train") == [['"Him left.', "0"]]
     assert tasks.read_sst2("dev") == [["good ( very )", "1"]]
@@ -112,7 +140,9 @@ def test_the_benchmarks_formats(stand_in):
         question = {"id": "q", "question": f"Why {language}?"}
         return {
             "xnli": "language\tsentence1\tsentence2\tpairID\nes\tuno\tdos\t1\nen\tone\ttwo\t1\nen\tx\ty\t2\n",
-            "xquad": json.dumps({"data": [{"paragraphs": [{"context": language, "qas": [question]}]}]}),
+            "xquad": json.dumps(
+                {"data": [{"paragraphs": [{"context": language, "qas": [question]}]}]}
+            ),
             "stsb": '"Yes, sir",No,2.5\r\n',
             "sib200": 'index_id\tcategory\ttext\n1\ttravel\t"A ""b"""\n',
         }.get(file.collection, f"{language}\r\n")

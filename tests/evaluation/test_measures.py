@@ -40,7 +40,10 @@ def test_mcc_and_auc_equal_scikit_learns(seed):
 
 
 def test_an_interval_is_near_the_exact_binomial_one():
-    score, exact = mean_score(np.arange(1000) < 300), scipy.stats.binomtest(300, 1000).proportion_ci()
+    score, exact = (
+        mean_score(np.arange(1000) < 300),
+        scipy.stats.binomtest(300, 1000).proportion_ci(),
+    )
     assert score == pytest.approx((0.3, exact.low, exact.high, 1000), abs=0.004)
 
 
@@ -72,17 +75,26 @@ def test_search_ranks_and_ties():
 
 
 def test_similarity_is_spearmans():
-    score = crosslingual.similarity_score(Angles(), ["0"] * 4, ["5", "20", "70", "50"], [5, 3, 2, 0])
+    score = crosslingual.similarity_score(
+        Angles(), ["0"] * 4, ["5", "20", "70", "50"], [5, 3, 2, 0]
+    )
     assert score.value == pytest.approx(0.8)
 
 
 def test_tfidf_finds_nothing_alike_in_an_unknown_script():
-    encoder, pairs = CharacterTfidf(["abc", "abd"]), pd.DataFrame({"text": ["", "ab"], "english": ["", "ab"]})
+    encoder, pairs = (
+        CharacterTfidf(["abc", "abd"]),
+        pd.DataFrame({"text": ["", "ab"], "english": ["", "ab"]}),
+    )
     assert crosslingual.xnli_scores(encoder, pairs)["paper-score"].value == 0.5
 
 
 def test_bleu_and_chrf_are_sacrebleus():
-    references = ["The cat sat on the mat today.", "It was a cold day in May.", "We left early."] * 5
+    references = [
+        "The cat sat on the mat today.",
+        "It was a cold day in May.",
+        "We left early.",
+    ] * 5
     hypotheses = ["The cat sat on a mat today.", "it was a cold day in june.", "We left."] * 5
     scores = translation_scores(hypotheses, references)
     (bleu, signature), (chrf, _) = scores["bleu"], scores["chrf"]
@@ -109,7 +121,9 @@ def test_a_collapsed_latent_is_recognised(tokenizer, sentences):
 
 
 def task_of(texts, labels):
-    return pd.DataFrame({"text": texts, "label": labels, "split": np.resize(["train", "dev", "test"], len(texts))})
+    return pd.DataFrame(
+        {"text": texts, "label": labels, "split": np.resize(["train", "dev", "test"], len(texts))}
+    )
 
 
 def test_the_frozen_probe_never_reads_the_test_split():
@@ -129,7 +143,9 @@ def test_any_encoder_can_be_fine_tuned_on_a_copy(tokenizer, tmp_path, kind):
         (tmp_path / "model/modules.json").unlink()
     if kind != "ours":
         encoder = PretrainedEncoder(str(tmp_path / "model"))
-    task = task_of([f"{word} {n}" for n in range(30) for word in ("good", "bad")], ["yes", "no"] * 30)
+    task = task_of(
+        [f"{word} {n}" for n in range(30) for word in ("good", "bad")], ["yes", "no"] * 30
+    )
     before = encoder.encode(["good"])
     classifier = fit_finetuned(encoder, task, FineTuning(10, 3e-3, 5), worker.RUNTIME, tmp_path)
     text, labels = split_of(task, "test")

@@ -17,7 +17,9 @@ DECODING = [kind for kind in tiny.KINDS if kind != "ranking-only"]
 
 def logits(model, sentences, z, language=0):
     decoder = model.decoder
-    return F.linear(decoder(pack(sentences), z, model.table, language), *decoder.output_layer(model.table))
+    return F.linear(
+        decoder(pack(sentences), z, model.table, language), *decoder.output_layer(model.table)
+    )
 
 
 def test_the_decoder_predicts_the_next_token():
@@ -54,7 +56,11 @@ def test_only_the_papers_gru_sees_later_tokens(tokenizer, kind):
 @pytest.mark.parametrize("recompute", [False, True])
 def test_the_fast_path_gives_the_plain_loss_and_gradients(tokenizer, decoder, recompute):
     wrapped = tiny.lively(tiny.model(tokenizer, decoder=decoder))
-    model, ids, noise = wrapped.autoencoder.train(), wrapped.token_ids(tiny.SENTENCES), torch.randn(4, 32)
+    model, ids, noise = (
+        wrapped.autoencoder.train(),
+        wrapped.token_ids(tiny.SENTENCES),
+        torch.randn(4, 32),
+    )
     plain = plain_loss(model, ids, noise, 0.26, 0.2)
     plain.backward()
     expected = tiny.gradients(model)
@@ -69,11 +75,18 @@ def test_the_fast_path_gives_the_plain_loss_and_gradients(tokenizer, decoder, re
 
 
 @pytest.mark.parametrize("family", ["Bert", "Roberta", "XLMRoberta"])
-def test_a_pretrained_start_equals_stock_halves_with_the_repeated_memory(tokenizer, tmp_path, family):
+def test_a_pretrained_start_equals_stock_halves_with_the_repeated_memory(
+    tokenizer, tmp_path, family
+):
     torch.manual_seed(0)
     config = getattr(transformers, f"{family}Config")(
-        vocab_size=len(tokenizer), hidden_size=24, num_hidden_layers=3, num_attention_heads=2,
-        intermediate_size=40, max_position_embeddings=70, pad_token_id=0,
+        vocab_size=len(tokenizer),
+        hidden_size=24,
+        num_hidden_layers=3,
+        num_attention_heads=2,
+        intermediate_size=40,
+        max_position_embeddings=70,
+        pad_token_id=0,
     )
     tiny.lively(transformers.AutoModelForMaskedLM.from_config(config)).save_pretrained(tmp_path)
     wrapped = tiny.model(tokenizer, "laro", start=str(tmp_path), share_embeddings=False)
@@ -82,22 +95,36 @@ def test_a_pretrained_start_equals_stock_halves_with_the_repeated_memory(tokeniz
     states = transformers.AutoModel.from_pretrained(tmp_path)(grid, tokens.mask)[0]
     torch.testing.assert_close(token_states(model.encoder, tokens), states[tokens.mask])
 
-    stock = transformers.AutoModelForCausalLM.from_pretrained(tmp_path, is_decoder=True, add_cross_attention=True)
+    stock = transformers.AutoModelForCausalLM.from_pretrained(
+        tmp_path, is_decoder=True, add_cross_attention=True
+    )
     for ours, theirs in zip(model.decoder.layers, stock.base_model.encoder.layer, strict=True):
         cross = tiny.lively(theirs.crossattention)
-        ours.memory[0], ours.memory[1], ours.norms[1] = cross.self.value, cross.output.dense, cross.output.LayerNorm
+        ours.memory[0], ours.memory[1], ours.norms[1] = (
+            cross.self.value,
+            cross.output.dense,
+            cross.output.LayerNorm,
+        )
     repeated = states[:, :1].expand_as(states)  # the paper's equation 3
-    expected = stock(grid, tokens.mask, encoder_hidden_states=repeated, use_cache=False).logits[tokens.mask]
+    expected = stock(grid, tokens.mask, encoder_hidden_states=repeated, use_cache=False).logits[
+        tokens.mask
+    ]
     found = logits(model, wrapped.token_ids(tiny.SENTENCES), model(tokens).mean)
     torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
     expected.sum().backward()
-    assert cross.self.query.weight.grad.abs().max() < 1e-4 * cross.self.value.weight.grad.abs().max()
+    assert (
+        cross.self.query.weight.grad.abs().max() < 1e-4 * cross.self.value.weight.grad.abs().max()
+    )
 
 
 def test_the_language_embedding_steers_the_decoder(tokenizer):
     model = tiny.lively(tiny.model(tokenizer, "laro", target_languages=("en", "es")))
     vectors = model.encode(tiny.SENTENCES)
-    assert model.decode(vectors, language="en") == model.decode(vectors) != model.decode(vectors, language="es")
+    assert (
+        model.decode(vectors, language="en")
+        == model.decode(vectors)
+        != model.decode(vectors, language="es")
+    )
 
 
 def test_albert_shares_its_layers(tokenizer):
@@ -112,7 +139,10 @@ def uncached_beam_search(model, z, max_tokens, beams):
         grown = [beam for beam in live if beam[1][-1] == 2]
         for score, ids in (beam for beam in live if beam[1][-1] != 2):
             best = logits(model, [ids], z[None])[-1].log_softmax(-1).topk(beams)
-            grown += [(score + p, [*ids, t]) for p, t in zip(*(part.tolist() for part in best), strict=True)]
+            grown += [
+                (score + p, [*ids, t])
+                for p, t in zip(*(part.tolist() for part in best), strict=True)
+            ]
         live = sorted(grown, reverse=True)[:beams]
     unended = [(score, [token for token in ids if token != 2]) for score, ids in live]
     return max(unended, key=lambda beam: beam[0] / len(beam[1]))[1][1:]

@@ -31,12 +31,17 @@ def test_free_bits_floor_each_dimension_of_each_sentence():
 
 def test_chunked_cross_entropy_equals_torchs(monkeypatch):
     monkeypatch.setitem(losses.CHUNK_LOGITS, "cpu", 1)
-    inputs = [torch.randn(size, dtype=torch.double, requires_grad=True) for size in ((700, 8), (30, 8), (30,))]
+    inputs = [
+        torch.randn(size, dtype=torch.double, requires_grad=True)
+        for size in ((700, 8), (30, 8), (30,))
+    ]
     labels = torch.randint(30, (700,))
     ours = losses.summed_cross_entropy(*inputs, labels)
     plain = F.cross_entropy(F.linear(*inputs), labels, reduction="sum")
     torch.testing.assert_close(ours, plain)
-    torch.testing.assert_close(torch.autograd.grad(3 * ours, inputs), torch.autograd.grad(3 * plain, inputs))
+    torch.testing.assert_close(
+        torch.autograd.grad(3 * ours, inputs), torch.autograd.grad(3 * plain, inputs)
+    )
     with torch.no_grad():
         assert losses.summed_cross_entropy(*inputs, labels).item() == pytest.approx(plain.item())
 

@@ -12,7 +12,9 @@ from onevec.study.steps.subjects import SCORE_COLUMNS
 
 
 def python(*arguments, **options):
-    return subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True, **options)
+    return subprocess.run(
+        [sys.executable, *map(str, arguments)], capture_output=True, text=True, **options
+    )
 
 
 def test_every_notebook_runs_on_the_sample_and_the_book_builds(tmp_path):
@@ -21,26 +23,46 @@ def test_every_notebook_runs_on_the_sample_and_the_book_builds(tmp_path):
     run = tmp_path / "runs/sample"
     assert done.stdout == f"The book is at {run / 'book/html/index.html'}\n"
     for notebook in runner.chapters():
-        assert "model-written" in (run / f"book/html/chapters/{notebook.stem}.html").read_text("utf-8")
+        assert "model-written" in (run / f"book/html/chapters/{notebook.stem}.html").read_text(
+            "utf-8"
+        )
     assert not (tmp_path / "data").exists()
 
     runner.publish(run, tmp_path / "published")
-    assert {path.suffix for path in (tmp_path / "published").rglob("*.*")} == {".json", ".csv", ".yaml"}
+    assert {path.suffix for path in (tmp_path / "published").rglob("*.*")} == {
+        ".json",
+        ".csv",
+        ".yaml",
+    }
     scores = pd.read_csv(tmp_path / "published/scores.csv")
     assert list(scores) == SCORE_COLUMNS and not scores.duplicated(SCORE_COLUMNS[:5]).any()
     assert scores[["value", "ci_low", "ci_high"]].notna().all(axis=None)
-    assert scores.query("model == 'vlaro' and task == 'tatoeba' and metric == 'accuracy'")["ci_low"].min() > 1 / 120
+    assert (
+        scores.query("model == 'vlaro' and task == 'tatoeba' and metric == 'accuracy'")[
+            "ci_low"
+        ].min()
+        > 1 / 120
+    )
 
 
 def test_the_published_book_builds_from_stored_results_alone(tmp_path):
     done = python("-m", "onevec", "book", cwd=tmp_path)
     assert done.returncode == 0, done.stderr[-3000:]
     assert [path.name for path in tmp_path.iterdir()] == ["book"]
-    assert "read back from the published run" in (tmp_path / "book/_build/html/chapters/08_tasks.html").read_text("utf-8")
+    assert "read back from the published run" in (
+        tmp_path / "book/_build/html/chapters/08_tasks.html"
+    ).read_text("utf-8")
 
 
 def test_a_late_chapter_runs_alone_under_papermill(tmp_path):
-    command = ["-m", "papermill", project.NOTEBOOKS / "05_phase_3.ipynb", "out.ipynb", "-f", project.PARAMS / "sample.yaml"]
+    command = [
+        "-m",
+        "papermill",
+        project.NOTEBOOKS / "05_phase_3.ipynb",
+        "out.ipynb",
+        "-f",
+        project.PARAMS / "sample.yaml",
+    ]
     done = python(*command, "-p", "bivase_steps", 8, "-p", "seed", 1, cwd=tmp_path)
     assert done.returncode == 0 and "unknown parameter" not in done.stderr, done.stderr[-3000:]
     assert "with seed = 1, bivase_steps = 8" in (tmp_path / "out.ipynb").read_text("utf-8")
@@ -53,9 +75,13 @@ def test_a_failed_notebook_names_its_cell_and_reaches_no_book(tmp_path, monkeypa
     cells = [nbformat.v4.new_code_cell(source) for source in ("profile = None", "1 / 0")]
     cells[0].metadata["tags"] = ["parameters"]
     notebook = nbformat.v4.new_notebook(cells=cells, metadata={"language_info": {"name": "python"}})
-    monkeypatch.setattr(project, "NOTEBOOKS", write("source/01_bad.ipynb", nbformat.writes(notebook)).parent)
+    monkeypatch.setattr(
+        project, "NOTEBOOKS", write("source/01_bad.ipynb", nbformat.writes(notebook)).parent
+    )
     stale = write("run/book/html/index.html", "an earlier run's book")
-    with pytest.raises(OnevecError, match=r"(?s)01_bad.ipynb failed in cell \[3\].*1 / 0.*ZeroDivisionError"):
+    with pytest.raises(
+        OnevecError, match=r"(?s)01_bad.ipynb failed in cell \[3\].*1 / 0.*ZeroDivisionError"
+    ):
         runner.run({"output_dir": str(tmp_path / "run")})
     assert [path.name for path in (tmp_path / "run/notebooks").iterdir()] == ["failed-01_bad.ipynb"]
     assert stale.read_text() == "an earlier run's book"
@@ -78,7 +104,10 @@ def test_chapters_by_number_or_name():
 
 def test_the_command_line_fails_at_once_and_without_a_traceback(tmp_path):
     done = python("-m", "onevec", "run", "sample", "-p", "bivase_widht=8", cwd=tmp_path)
-    assert (done.returncode, done.stderr) == (1, "Error: Unknown parameter `bivase_widht`. Did you mean `bivase_width`?\n")
+    assert (done.returncode, done.stderr) == (
+        1,
+        "Error: Unknown parameter `bivase_widht`. Did you mean `bivase_width`?\n",
+    )
     assert not list(tmp_path.iterdir())
 
 
@@ -88,10 +117,33 @@ def test_importing_and_help_load_no_torch():
 
 
 def test_notebooks_read_back_what_two_processes_trained(tmp_path):
-    launcher = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
-    done = python(*launcher, "-m", "onevec", "pretrain", "sample", "--model", "bivase", "-p", "bivase_steps=8", cwd=tmp_path)
+    launcher = [
+        "-m",
+        "torch.distributed.run",
+        "--standalone",
+        "--local-addr=127.0.0.1",
+        "--nproc-per-node=2",
+    ]
+    done = python(
+        *launcher,
+        "-m",
+        "onevec",
+        "pretrain",
+        "sample",
+        "--model",
+        "bivase",
+        "-p",
+        "bivase_steps=8",
+        cwd=tmp_path,
+    )
     assert done.returncode == 0, done.stderr[-3000:]
-    assert done.stderr.count("bivase-phase-4: computing") == done.stderr.count("sentences: computing") == 1
-    chapter = python("-m", "onevec", "run", "sample", "--only", "phase_4", "-p", "bivase_steps=8", cwd=tmp_path)
+    assert (
+        done.stderr.count("bivase-phase-4: computing")
+        == done.stderr.count("sentences: computing")
+        == 1
+    )
+    chapter = python(
+        "-m", "onevec", "run", "sample", "--only", "phase_4", "-p", "bivase_steps=8", cwd=tmp_path
+    )
     assert chapter.returncode == 0 and "bivase-phase-4-statistics: computing" in chapter.stderr
     assert "bivase-phase-4: computing" not in chapter.stderr

@@ -19,7 +19,9 @@ SMALL = {"bivase_steps": 4, "bivase_width": 16, "dev_sentences": 5, "dev_evaluat
 
 @pytest.fixture
 def study(tmp_path):
-    return lambda **changes: Study(load_params({"output_dir": str(tmp_path / "run"), **SMALL, **changes}))
+    return lambda **changes: Study(
+        load_params({"output_dir": str(tmp_path / "run"), **SMALL, **changes})
+    )
 
 
 def computed(study):
@@ -88,7 +90,10 @@ def test_two_askers_compute_a_step_once(study):
         time.sleep(0.3)
         return Output({"value": 7})
 
-    threads = [threading.Thread(target=lambda: answers.append(study().step("s", compute, 1).summary)) for _ in range(2)]
+    threads = [
+        threading.Thread(target=lambda: answers.append(study().step("s", compute, 1).summary))
+        for _ in range(2)
+    ]
     for thread in threads:
         thread.start()
     for thread in threads:
@@ -98,10 +103,16 @@ def test_two_askers_compute_a_step_once(study):
 
 def test_published_results_are_read_only_when_asked_for(study, tmp_path, monkeypatch):
     monkeypatch.setattr(project, "RESULTS", tmp_path / "results")
-    study(output_dir=str(tmp_path / "results")).step("s", lambda files, size: Output({"by": "them"}), 1, size=1)
+    study(output_dir=str(tmp_path / "results")).step(
+        "s", lambda files, size: Output({"by": "them"}), 1, size=1
+    )
 
     def ask(size, **changes):
-        return study(**changes).step("s", lambda files, size: Output({"by": "me"}), 1, size=size).summary["by"]
+        return (
+            study(**changes)
+            .step("s", lambda files, size: Output({"by": "me"}), 1, size=size)
+            .summary["by"]
+        )
 
     assert (ask(1, published=True), ask(1)) == ("them", "me")
     with pytest.raises(OnevecError, match=r"lack s \(changed: size\)"):
@@ -114,7 +125,13 @@ def test_a_new_field_at_its_default_outdates_nothing():
 
 
 def test_text_stays_text(study):
-    table = pd.DataFrame({"text": ["=1+1", "'quoted", "-a", "NA", "", "<script>$x$"], "label": ["1.0"] * 6, "n": range(-3, 3)})
+    table = pd.DataFrame(
+        {
+            "text": ["=1+1", "'quoted", "-a", "NA", "", "<script>$x$"],
+            "label": ["1.0"] * 6,
+            "n": range(-3, 3),
+        }
+    )
     result = study().step("s", lambda files: Output(tables={"t": table}), 1)
     pd.testing.assert_frame_equal(result["t"], table)
     assert "\n'=1+1,1.0,-3\n" in (result.folder / "t.csv").read_text()
@@ -133,7 +150,9 @@ def test_a_users_task_is_scored_and_kept_out_of_training(study, write):
     )
     assert training.data.corpus(own, "sentences")["report"]["evaluation sentence"].item() == 30
     scores = probes.frozen(own, Subject("tfidf"))["scores"]
-    assert scores[["task", "language", "value", "n"]].to_numpy().tolist() == [["mood", "fi", 1.0, 12]]
+    assert scores[["task", "language", "value", "n"]].to_numpy().tolist() == [
+        ["mood", "fi", 1.0, 12]
+    ]
 
 
 def test_phase_4_holds_the_beta_that_phase_3_reached():

@@ -28,7 +28,9 @@ def test_gradients_equal_the_cpus(tokenizer, pairs, kind, precision, tolerance):
 @pytest.mark.parametrize("precision", ["bf16", "fp16"])
 def test_training_learns_logs_its_load_and_resumes(tokenizer, pairs, tmp_path, kind, precision):
     runtime = Runtime("cuda", precision, checkpoint_seconds=0, progress=False)
-    first, second = (worker.objective(tokenizer, pairs, kind, dropout=0.1, steps=60) for _ in range(2))
+    first, second = (
+        worker.objective(tokenizer, pairs, kind, dropout=0.1, steps=60) for _ in range(2)
+    )
     history = train(first, first.stage.optimisation, runtime, tmp_path)
     dev = history.query("split == 'dev'")["reconstruction"]
     assert dev.iloc[-1] < 0.95 * dev.iloc[0]

@@ -31,13 +31,19 @@ def test_a_tiny_model_memorises_sentences_from_z_alone(tokenizer, tmp_path, kind
     table = pa.table([model.token_ids(texts), [[]] * 4, ["xx"] * 4, ["en"] * 4], schema=SCHEMA)
     for split in ("train", "dev"):
         write_arrow(tmp_path / f"{split}.arrow", SCHEMA, [table])
-    run(Pretraining(model.autoencoder, Stage(Optimisation(250, 5e-3, optimizer="muon")), tmp_path), tmp_path)
+    run(
+        Pretraining(model.autoencoder, Stage(Optimisation(250, 5e-3, optimizer="muon")), tmp_path),
+        tmp_path,
+    )
     assert model.decode(model.encode(texts)) == model.decode(model.encode(texts), beams=3) == texts
 
 
 @pytest.mark.parametrize("kind", ["bivase", "laro"])
 def test_accumulation_gives_the_whole_batchs_gradients(tokenizer, pairs, kind):
-    whole, split = (worker.first_gradients(worker.objective(tokenizer, pairs, kind, accumulation=n)) for n in (1, 3))
+    whole, split = (
+        worker.first_gradients(worker.objective(tokenizer, pairs, kind, accumulation=n))
+        for n in (1, 3)
+    )
     torch.testing.assert_close(split, whole, atol=1e-4, rtol=1e-4)
 
 
@@ -50,13 +56,17 @@ def test_gradient_checkpointing_changes_nothing_even_with_dropout(tokenizer, pai
 
 def test_bf16_stays_near_fp32(tokenizer, pairs):
     exact, rounded = (
-        worker.first_gradients(worker.objective(tokenizer, pairs, "vlaro"), Runtime("cpu", precision))[0]
+        worker.first_gradients(
+            worker.objective(tokenizer, pairs, "vlaro"), Runtime("cpu", precision)
+        )[0]
         for precision in ("fp32", "bf16")
     )
     assert rounded == pytest.approx(exact, rel=0.02) and rounded != exact
 
 
-@pytest.mark.parametrize(("abilities", "precision"), [({"avx2": True}, "fp32"), ({"amx_bf16": True}, "bf16")])
+@pytest.mark.parametrize(
+    ("abilities", "precision"), [({"avx2": True}, "fp32"), ({"amx_bf16": True}, "bf16")]
+)
 def test_bf16_is_chosen_only_with_hardware_for_it(monkeypatch, abilities, precision):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: abilities)
     assert choose_precision("auto", torch.device("cpu")) == precision
@@ -64,7 +74,9 @@ def test_bf16_is_chosen_only_with_hardware_for_it(monkeypatch, abilities, precis
 
 def test_a_non_finite_loss_stops_and_keeps_the_last_good_checkpoint(tokenizer, sentences, tmp_path):
     objective = worker.objective(tokenizer, sentences, "bivase")
-    objective.register_forward_hook(lambda _, batch, out: {k: v * np.nan for k, v in out.items()} if batch[0].step == 5 else out)
+    objective.register_forward_hook(
+        lambda _, batch, out: {k: v * np.nan for k, v in out.items()} if batch[0].step == 5 else out
+    )
     with pytest.raises(OnevecError, match=r"finite by step 6.*last good checkpoint"):
         run(objective, tmp_path, worker.RUNTIME)
     state = torch.load(tmp_path / "checkpoint.pt")
@@ -79,23 +91,34 @@ def test_running_out_of_memory_names_the_parameter(tokenizer, sentences, tmp_pat
         run(objective, tmp_path)
 
 
-def test_the_plateau_rule_ends_a_run_and_tensorboard_has_its_history(tokenizer, sentences, tmp_path):
-    objective = worker.objective(tokenizer, sentences, "bivase", rate=1e-9, evaluations=6, plateau_patience=2)
+def test_the_plateau_rule_ends_a_run_and_tensorboard_has_its_history(
+    tokenizer, sentences, tmp_path
+):
+    objective = worker.objective(
+        tokenizer, sentences, "bivase", rate=1e-9, evaluations=6, plateau_patience=2
+    )
     history = run(objective, tmp_path)
     assert history["step"].max() == 4
-    logged = pd.DataFrame(EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("dev/kl"))
+    logged = pd.DataFrame(
+        EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("dev/kl")
+    )
     assert list(logged["value"]) == pytest.approx(list(history.query("split == 'dev'")["kl"]))
 
 
 def test_copies_and_duplicates_in_a_batch(tokenizer, pairs):
-    corpus, architecture = TokenisedCorpus(pairs, "train"), tiny.model(tokenizer, "vlaro").architecture
+    corpus, architecture = (
+        TokenisedCorpus(pairs, "train"),
+        tiny.model(tokenizer, "vlaro").architecture,
+    )
     english = [ids.tolist() for ids in corpus.targets.take(np.arange(len(corpus)))]
     rows = np.array([0, 1, english.index(english[0], 1)])
 
     def batch(**losses):
         return Collator(corpus, architecture, Losses(**losses), Share(), 0)[0, rows][0]
 
-    assert batch(copy_share=1).encoded.ids.tolist() == [token for row in rows for token in english[row]]
+    assert batch(copy_share=1).encoded.ids.tolist() == [
+        token for row in rows for token in english[row]
+    ]
     assert batch().encoded.ids.tolist() == np.concatenate(corpus.texts.take(rows)).tolist()
     ranked = batch(ranking_weight=1, copy_share=1, decoded_share=0.5)
     assert ranked.ranked.alike.int().tolist() == [[1, 0, 1], [0, 1, 0], [1, 0, 1]]
@@ -104,5 +127,7 @@ def test_copies_and_duplicates_in_a_batch(tokenizer, pairs):
 
 def test_the_papers_buckets_train_too(tokenizer, sentences, tmp_path):
     stage = Stage(Optimisation(6, 1e-2, optimizer="amsgrad", evaluations=1), Batching(0))
-    dev = run(Pretraining(tiny.model(tokenizer).autoencoder, stage, sentences), tmp_path).query("split == 'dev'")
+    dev = run(Pretraining(tiny.model(tokenizer).autoencoder, stage, sentences), tmp_path).query(
+        "split == 'dev'"
+    )
     assert dev["reconstruction"].iloc[-1] < dev["reconstruction"].iloc[0]

@@ -24,12 +24,16 @@ def test_muon_takes_torchs_steps_and_adamw_takes_the_rest():
             b.grad = a.grad.clone()
         for optimizer in optimizers:
             optimizer.step()
-    for a, b, origin in zip(ours.parameters(), theirs.parameters(), start.parameters(), strict=True):
+    for a, b, origin in zip(
+        ours.parameters(), theirs.parameters(), start.parameters(), strict=True
+    ):
         assert (a - b).norm() < 0.03 * (b - origin).norm()  # torch iterates in bf16
 
 
 def test_cycles_are_triangles_that_halve():
-    assert [RateSchedule("cyclical", 2)(step, 6) for step in range(6)] == pytest.approx([1 / 3, 1, 1 / 3, 1 / 6, 1 / 2, 1 / 6])
+    assert [RateSchedule("cyclical", 2)(step, 6) for step in range(6)] == pytest.approx(
+        [1 / 3, 1, 1 / 3, 1 / 6, 1 / 2, 1 / 6]
+    )
 
 
 def test_the_trapezoid():
@@ -38,7 +42,9 @@ def test_the_trapezoid():
 
 
 def test_beta_ramps():
-    assert [KlSchedule(0, 0.2, ramp=(0.25, 0.75)).beta(step, 4) for step in range(4)] == pytest.approx([0, 0.1, 0.2, 0.2])
+    assert [
+        KlSchedule(0, 0.2, ramp=(0.25, 0.75)).beta(step, 4) for step in range(4)
+    ] == pytest.approx([0, 0.1, 0.2, 0.2])
 
 
 def test_the_phases_have_the_papers_lengths():

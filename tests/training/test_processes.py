@@ -7,10 +7,18 @@ import pytest
 import torch
 import worker
 
-TORCHRUN = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
+TORCHRUN = [
+    "-m",
+    "torch.distributed.run",
+    "--standalone",
+    "--local-addr=127.0.0.1",
+    "--nproc-per-node=2",
+]
 
 
-@pytest.mark.parametrize(("kind", "launcher"), [("bivase", []), ("vlaro", TORCHRUN)], ids=["one", "two"])
+@pytest.mark.parametrize(
+    ("kind", "launcher"), [("bivase", []), ("vlaro", TORCHRUN)], ids=["one", "two"]
+)
 def test_a_killed_run_resumes_bit_for_bit(tokenizer, sentences, pairs, tmp_path, kind, launcher):
     tokens = pairs if kind == "vlaro" else sentences
     tokenizer.save_pretrained(tokens / "tokenizer")
@@ -27,7 +35,9 @@ def test_a_killed_run_resumes_bit_for_bit(tokenizer, sentences, pairs, tmp_path,
     assert run("killed", "step:8") in (7, 8)  # its partner's death may stop a process in mid-save
     run("killed", "finish")
     whole, resumed = (tmp_path / name for name in ("whole", "killed"))
-    torch.testing.assert_close(torch.load(resumed / "weights.pt"), torch.load(whole / "weights.pt"), atol=0, rtol=0)
+    torch.testing.assert_close(
+        torch.load(resumed / "weights.pt"), torch.load(whole / "weights.pt"), atol=0, rtol=0
+    )
     assert (resumed / "history.csv").read_text() == (whole / "history.csv").read_text()
 
     # Two processes, with negatives gathered across them, equal one on the same global batch.

@@ -21,7 +21,9 @@ def tuning(name: str) -> pd.DataFrame:
     trials = pd.read_csv(FOLDER / f"tuning-{name}.csv")
     settings = pd.DataFrame(map(json.loads, trials.pop("changes")), dtype=object)
     varied = settings.loc[:, settings.astype(str).nunique() > 1].astype(str)
-    return pd.concat([varied.rename(columns=lambda column: column.split("_", 1)[-1]), trials], axis=1)
+    return pd.concat(
+        [varied.rename(columns=lambda column: column.split("_", 1)[-1]), trials], axis=1
+    )
 
 
 def peers() -> pd.DataFrame:

@@ -26,7 +26,9 @@ def given_parameters(namespace: Mapping[str, Any]) -> dict[str, Any]:
     for source in reversed(namespace["In"]):
         if source.startswith(PARAMETER_CELL):
             nodes = ast.walk(ast.parse(source))
-            names += [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+            names += [
+                n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
+            ]
         elif names:
             break
     return {name: namespace[name] for name in names}
@@ -40,11 +42,15 @@ def open_study(namespace: Mapping[str, Any]) -> "Study":
 
     style.apply()
     changes = ", ".join(f"{name} = {value}" for name, value in departures(params).items())
-    words = [f"This page shows the {params.profile} profile{f', with {changes}' if changes else ''}."]
+    words = [
+        f"This page shows the {params.profile} profile{f', with {changes}' if changes else ''}."
+    ]
     if params.published:
         words.append("Its results were read back from the published run.")
     else:
-        words.append("The last table says which results were computed now, and which were read back.")
+        words.append(
+            "The last table says which results were computed now, and which were read back."
+        )
     if params.evaluation_data == "sample" or "sample" in params.corpora:
         words.append(SAMPLE_NOTICE)
     show.note(" ".join(words))

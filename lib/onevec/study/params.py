@@ -123,7 +123,9 @@ def load_params(given: Mapping[str, Any]) -> Params:
         if not re.fullmatch(r"v?laro-[\w-]+", name):
             raise OnevecError(f"`variants`: name {name!r} as laro-NAME or vlaro-NAME.")
         if name in ABLATIONS:
-            raise OnevecError(f"`variants`: {name!r} names a row of the ablation. Choose another name.")
+            raise OnevecError(
+                f"`variants`: {name!r} names a row of the ablation. Choose another name."
+            )
         changed(params, changes)
     for name in params.peers:
         if not re.fullmatch(r"[\w-]+", name) or name in (*RECIPES, *params.variants, "tfidf"):

@@ -35,18 +35,28 @@ def _allowed(schema: dict[str, Any]) -> str:
 def parameter_page() -> str:
     quick, lines = flatten(load_params({"profile": "quick"})), [INTRODUCTION]
     for prefix, section in SECTIONS:
-        lines += [f"## {section.__doc__}\n", "| Name | In `quick` | Allowed | Meaning |", "|---|---|---|---|"]
+        lines += [
+            f"## {section.__doc__}\n",
+            "| Name | In `quick` | Allowed | Meaning |",
+            "|---|---|---|---|",
+        ]
         for name, schema in section.model_json_schema()["properties"].items():
             value = json.dumps(quick[prefix + name])
-            lines.append(f"| `{prefix}{name}` | `{value}` | {_allowed(schema)} | {schema['description']} |")
+            lines.append(
+                f"| `{prefix}{name}` | `{value}` | {_allowed(schema)} | {schema['description']} |"
+            )
         lines.append("")
     return "\n".join(lines)
 
 
 def parameter_cell() -> str:
     """Every name is listed, because papermill warns of each one that the cell lacks."""
-    header = f"{PARAMETER_CELL}. None takes the profile's value; book/guide/parameters.md explains each."
-    return "\n".join([header, 'profile = "sample"', *(f"{name} = None" for name in FIELDS if name != "profile")])
+    header = (
+        f"{PARAMETER_CELL}. None takes the profile's value; book/guide/parameters.md explains each."
+    )
+    return "\n".join(
+        [header, 'profile = "sample"', *(f"{name} = None" for name in FIELDS if name != "profile")]
+    )
 
 
 def rewrite() -> None:

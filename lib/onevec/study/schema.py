@@ -72,7 +72,8 @@ class Recipe(Section):
     width: Positive = Field(256, description="Size of token states and of the sentence's vector.")
     layers: Layers = 2
     heads: Positive = Field(4, description="Attention heads. They must divide the width.")
-    feed_forward: Positive = Field(512,, description="Inner size of each layer's feed-forward block."
+    feed_forward: Positive = Field(
+        512, description="Inner size of each layer's feed-forward block."
     )
     embedding_width: Count = Field(
         0, description="Above 0: an ALBERT encoder, with embeddings of this size and shared layers."
@@ -84,7 +85,8 @@ class Recipe(Section):
         description="AdamW, AdamW with AMSGrad, or Muon for hidden matrices and AdamW for the rest.",
     )
     rate: Rate = 3e-3
-    embedding_rate_factor: float = Field(3.0,, gt=0, description="Embeddings learn at this multiple of the rate."
+    embedding_rate_factor: float = Field(
+        3.0, gt=0, description="Embeddings learn at this multiple of the rate."
     )
     schedule: Schedule = "trapezoid"
     cycles: Positive = Field(1, description="Cyclical schedule: triangles in each phase.")

@@ -44,7 +44,9 @@ def table(rows: pd.DataFrame | list[dict[str, Any]], digits: int = 2) -> None:
         display(HTML(table_html(pd.DataFrame(rows), digits)))
 
 
-def scores(rows: pd.DataFrame, index: list[str], columns: str | list[str] = "model", digits: int = 2) -> None:
+def scores(
+    rows: pd.DataFrame, index: list[str], columns: str | list[str] = "model", digits: int = 2
+) -> None:
     """Each score with its 95% interval, and each row's number of test items."""
     if rows.empty:
         text("This run has no such score: its languages have no such test set.")
@@ -84,9 +86,15 @@ def source(*parts: Any) -> None:
 def provenance(study: Study) -> None:
     """The steps behind this page."""
     rows = [
-        {"step": result.name, "result": how, **{name: result.record[name] for name in ("seconds", "hardware", "commit")}}
+        {
+            "step": result.name,
+            "result": how,
+            **{name: result.record[name] for name in ("seconds", "hardware", "commit")},
+        }
         for result, how in study.seen.values()
     ]
     counts = pd.Series([row["result"].split(" (")[0] for row in rows]).value_counts()
     summary = "Steps behind this page: " + ", ".join(f"{n} {how}" for how, n in counts.items())
-    display(HTML(f"<details><summary>{summary}</summary>{table_html(pd.DataFrame(rows), 1)}</details>"))
+    display(
+        HTML(f"<details><summary>{summary}</summary>{table_html(pd.DataFrame(rows), 1)}</details>")
+    )

@@ -8,6 +8,21 @@ from onevec.study.plots.spaces import cosines, joined_spaces, maps, outliers, ph
 from onevec.study.plots.training import dev_curves, dimensions, free_bits, losses, schedules
 
 __all__ = [
-    "architecture", "cleaning", "convergence", "corpus_scaling", "cosines", "dev_curves", "dimensions", "forest",
-    "free_bits", "joined_spaces", "losses", "maps", "outliers", "phase_maps", "ratios", "schedules", "token_lengths",
+    "architecture",
+    "cleaning",
+    "convergence",
+    "corpus_scaling",
+    "cosines",
+    "dev_curves",
+    "dimensions",
+    "forest",
+    "free_bits",
+    "joined_spaces",
+    "losses",
+    "maps",
+    "outliers",
+    "phase_maps",
+    "ratios",
+    "schedules",
+    "token_lengths",
 ]

@@ -12,8 +12,14 @@ def ratios(table: pd.DataFrame) -> None:
     """Each measure as a share of its target."""
     _, (axis,) = panels(height=0.9 + 0.4 * len(table))
     share = table["measured"] / table["target"]
-    bars = axis.barh(table["measure"], share, color=[style.GREEN if s >= 1 else style.ORANGE for s in share])
-    axis.bar_label(bars, [f"{row.measured:.2f} (target {row.target:g})" for row in table.itertuples()], padding=4)
+    bars = axis.barh(
+        table["measure"], share, color=[style.GREEN if s >= 1 else style.ORANGE for s in share]
+    )
+    axis.bar_label(
+        bars,
+        [f"{row.measured:.2f} (target {row.target:g})" for row in table.itertuples()],
+        padding=4,
+    )
     axis.axvline(1, color="0.2", linestyle="--", zorder=0)
     axis.invert_yaxis()
     axis.set(xlabel="measured / target", xlim=(0, share.max() * 1.45))

@@ -13,7 +13,11 @@ def architecture(a: Architecture, model: str, ranking: bool = False) -> None:
     decoder = "GRU decoder\n2 layers" if recurrent else f"Transformer\ndecoder"
     boxes = {
         "input": (0, 1, "sentence x"),
-        "encoder": (1, 1, f"Transformer encoder\n{a.start.split('/')[-1] or f'{a.layers} × {a.width}'}"),
+        "encoder": (
+            1,
+            1,
+            f"Transformer encoder\n{a.start.split('/')[-1] or f'{a.layers} × {a.width}'}",
+        ),
         "pooling": (2, 1, "first token" if a.pooling == "first" else f"{a.pooling} pooling"),
         "latent": (3, 1, "μ and log σ²" if gaussian else "the vector"),
         "z": (3, 0, "z = μ + σ · ε" if gaussian else "z"),
@@ -30,8 +34,18 @@ def architecture(a: Architecture, model: str, ranking: bool = False) -> None:
     drawn = {}
     for name, (x, y, label) in boxes.items():
         learnt = name in ("encoder", "latent", "decoder")
-        look = {"boxstyle": "round,pad=0.5", "fc": (style.colour(model), 0.25 * learnt), "ec": "0.3"}
+        look = {
+            "boxstyle": "round,pad=0.5",
+            "fc": (style.colour(model), 0.25 * learnt),
+            "ec": "0.3",
+        }
         drawn[name] = axis.text(x, y, label, ha="center", va="center", bbox=look, size=9)
     for tail, head in arrows:
         ends = {"patchA": drawn[tail].get_bbox_patch(), "patchB": drawn[head].get_bbox_patch()}
-        axis.annotate("", boxes[head][:2], boxes[tail][:2], arrowprops={"arrowstyle": "->", "color": "0.2", **ends}, zorder=5)
+        axis.annotate(
+            "",
+            boxes[head][:2],
+            boxes[tail][:2],
+            arrowprops={"arrowstyle": "->", "color": "0.2", **ends},
+            zorder=5,
+        )

@@ -14,6 +14,8 @@ def panels(columns: int = 1, rows: int = 1, height: float = 2.8, **sharing: Any)
 
 def shared_legend(figure: Any, columns: int = 4) -> None:
     entries = {
-        label: handle for axis in figure.axes for handle, label in zip(*axis.get_legend_handles_labels(), strict=True)
+        label: handle
+        for axis in figure.axes
+        for handle, label in zip(*axis.get_legend_handles_labels(), strict=True)
     }
     figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)

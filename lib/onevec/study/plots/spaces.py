@@ -15,9 +15,19 @@ JOINED_TRIPLES = 30
 TENSE_COLOURS = {"past": style.PURPLE, "present": style.GREEN, "future": "#000000"}
 
 
-def _scatter(axis: Any, points: pd.DataFrame, method: str, groups: pd.Series, colours: Mapping[str, str]) -> None:
+def _scatter(
+    axis: Any, points: pd.DataFrame, method: str, groups: pd.Series, colours: Mapping[str, str]
+) -> None:
     for name, part in points.groupby(groups.to_numpy()):
-        axis.scatter(part[f"{method}_1"], part[f"{method}_2"], s=6, lw=0, color=colours[name], label=name, alpha=0.8)
+        axis.scatter(
+            part[f"{method}_1"],
+            part[f"{method}_2"],
+            s=6,
+            lw=0,
+            color=colours[name],
+            label=name,
+            alpha=0.8,
+        )
     axis.set(xlabel=f"{method.upper()} 1", ylabel=f"{method.upper()} 2", xticks=[], yticks=[])
 
 
@@ -27,7 +37,9 @@ def maps(points: pd.DataFrame, sentences: pd.DataFrame) -> None:
     for (first, second, third), method in zip(axes.reshape(2, 3), ("umap", "pca"), strict=True):
         _scatter(first, points, method, sentences["language"], style.LANGUAGE_COLOURS)
         _scatter(second, points, method, sentences["tense"], TENSE_COLOURS)
-        dots = third.scatter(points[f"{method}_1"], points[f"{method}_2"], s=6, lw=0, c=words, cmap="viridis")
+        dots = third.scatter(
+            points[f"{method}_1"], points[f"{method}_2"], s=6, lw=0, c=words, cmap="viridis"
+        )
         third.set(xlabel=f"{method.upper()} 1", ylabel=f"{method.upper()} 2", xticks=[], yticks=[])
         figure.colorbar(dots, label="words")
     for axis, title in zip(axes, ("language", "tense", "length"), strict=False):
@@ -53,7 +65,9 @@ def joined_spaces(points: Mapping[str, pd.DataFrame], sentences: pd.DataFrame) -
             by_language = table[[f"{method}_1", f"{method}_2"]].to_numpy().reshape(-1, triples, 2)
             english, *others = by_language[:, :: triples // JOINED_TRIPLES]
             for other in others:
-                axis.add_collection(LineCollection(list(np.stack([english, other], 1)), color="0.25", lw=0.5))
+                axis.add_collection(
+                    LineCollection(list(np.stack([english, other], 1)), color="0.25", lw=0.5)
+                )
             _scatter(axis, table, method, sentences["language"], style.LANGUAGE_COLOURS)
         axes[number].set_title(title)
     shared_legend(figure)
@@ -63,7 +77,9 @@ def outliers(table: pd.DataFrame) -> None:
     _, (axis,) = panels(height=2.6)
     languages = table["language"].unique()
     palette = {name: style.LANGUAGE_COLOURS[name] for name in languages}
-    sns.stripplot(table, x="kl", y="kind", hue="language", dodge=True, size=2.5, palette=palette, ax=axis)
+    sns.stripplot(
+        table, x="kl", y="kind", hue="language", dodge=True, size=2.5, palette=palette, ax=axis
+    )
     axis.set(xlabel="KL from the prior (nats)", ylabel="sentence")
     sns.move_legend(axis, "center left", bbox_to_anchor=(1, 0.5))
 
@@ -72,13 +88,20 @@ def cosines(tables: Mapping[str, np.ndarray], labels: list[str], block: int = 1)
     """Heat maps on one scale. Each label names `block` rows."""
     columns = min(len(tables), 2 if block > 1 else 3)
     rows = -(-len(tables) // columns)
-    figure, axes = panels(columns, rows, height=rows * 5.2 / max(columns, 2) + 0.8, sharex=True, sharey=True)
+    figure, axes = panels(
+        columns, rows, height=rows * 5.2 / max(columns, 2) + 0.8, sharex=True, sharey=True
+    )
     ticks = np.arange(len(labels)) * block + (block - 1) / 2
     for axis, (model, table) in zip(axes, tables.items(), strict=False):
         image = axis.imshow(table, vmin=0, vmax=1, cmap="viridis")
         axis.set_title(model)
         axis.set_yticks(ticks, labels, size=8)
-        axis.set_xticks(ticks, labels if block > 1 else [str(n + 1) for n in range(len(labels))], size=8, rotation=90 * (block > 1))
+        axis.set_xticks(
+            ticks,
+            labels if block > 1 else [str(n + 1) for n in range(len(labels))],
+            size=8,
+            rotation=90 * (block > 1),
+        )
     for axis in axes[len(tables) :]:
         axis.remove()
     figure.colorbar(image, ax=list(axes[: len(tables)]), label="cosine", shrink=0.6, extend="min")

@@ -24,9 +24,16 @@ def schedules(stage: Stage, model: str) -> None:
     _, (left, right) = panels(2, height=2.2)
     rates = [settings.rate * settings.schedule(step, settings.steps) for step in steps]
     left.plot(steps, rates, color=style.colour(model))
-    right.plot(steps, [stage.kl.beta(step, settings.steps) for step in steps], color=style.colour(model))
+    right.plot(
+        steps, [stage.kl.beta(step, settings.steps) for step in steps], color=style.colour(model)
+    )
     left.set(xlabel="step", ylabel="learning rate")
-    right.set(xlabel="step", ylabel="β", title=f"λ = {stage.kl.floor:g}", ylim=(-0.01, max(0.3, 1.1 * stage.kl.beta_end)))
+    right.set(
+        xlabel="step",
+        ylabel="β",
+        title=f"λ = {stage.kl.floor:g}",
+        ylim=(-0.01, max(0.3, 1.1 * stage.kl.beta_end)),
+    )
 
 
 def losses(history: pd.DataFrame, model: str) -> None:
@@ -34,7 +41,13 @@ def losses(history: pd.DataFrame, model: str) -> None:
     figure, axes = panels(min(2, len(names)), -(-len(names) // 2), height=2.7 * -(-len(names) // 2))
     for axis, name in zip(axes, names, strict=False):
         train, dev = (history[history["split"] == s].dropna(subset=name) for s in ("train", "dev"))
-        axis.plot(train["step"], train[name], color=style.colour(model), alpha=0.35, label="training batches")
+        axis.plot(
+            train["step"],
+            train[name],
+            color=style.colour(model),
+            alpha=0.35,
+            label="training batches",
+        )
         axis.plot(dev["step"], dev[name], "o-", color=style.colour(model), label="dev set")
         axis.set(xlabel="step", ylabel=LABELS[name])
     for axis in axes[len(names) :]:
@@ -56,11 +69,18 @@ def dev_curves(models: Mapping[str, Result]) -> None:
 
 def dimensions(table: pd.DataFrame, floor: float, active_variance: float) -> None:
     _, axes = panels(2, height=2.5)
-    parts = (("kl", "mean KL (nats)", floor, "floor λ"), ("variance_of_mean", "variance of μ", active_variance, "active above"))
+    parts = (
+        ("kl", "mean KL (nats)", floor, "floor λ"),
+        ("variance_of_mean", "variance of μ", active_variance, "active above"),
+    )
     for axis, (name, label, line, meaning) in zip(axes, parts, strict=True):
         axis.stairs(np.sort(table[name])[::-1], fill=True, color=style.BLUE)
         axis.axhline(line, color=style.RED, linestyle="--", label=f"{meaning} {line:g}")
-        axis.set(xlabel="dimension, largest first", ylabel=label, ylim=(0, 1.25 * max(table[name].max(), line)))
+        axis.set(
+            xlabel="dimension, largest first",
+            ylabel=label,
+            ylim=(0, 1.25 * max(table[name].max(), line)),
+        )
         axis.legend()
 
 

@@ -62,7 +62,9 @@ def after_phases(study: Study, last: int) -> dict[int, Result]:
     tokens, before, results = data.tokens(study, data.corpus(study, "sentences")), None, {}
     for phase in range(1, last + 1):
         trained = bivase(study, phase)
-        results[phase] = statistics(study, trained, bivase_stage(study.params, phase, before), tokens)
+        results[phase] = statistics(
+            study, trained, bivase_stage(study.params, phase, before), tokens
+        )
         before = trained.summary
     return results
 

@@ -1,0 +1,47 @@
+# All of the real data, larger models and the pretrained peers: a night on two cores.
+profile: laptop
+max_sentences: 0
+pair_languages: [hu, es, de, fr, fi, pl, nl]
+pair_vocabulary: 16384
+pair_lowercase: false
+dev_evaluations: 10
+
+bivase_layers: 3
+bivase_feed_forward: 1024
+bivase_steps: 7000
+bivase_batch_tokens: 2048
+bivase_rate: 0.002
+bivase_cycles: 2
+
+laro_layers: 4
+laro_feed_forward: 1024
+laro_decoder_layers: 2
+laro_steps: 2000
+laro_batch_tokens: 4096
+laro_rate: 0.002
+
+vlaro_layers: 4
+vlaro_feed_forward: 1024
+vlaro_decoder_layers: 2
+vlaro_steps: 4500
+vlaro_batch_tokens: 6144
+vlaro_rate: 0.002
+vlaro_ablation_steps: 200
+
+variants:
+  # The paper's proof of concept, at a small budget.
+  laro-distilroberta:
+    pair_languages: [es]
+    laro_start: distilbert/distilroberta-base
+    laro_optimizer: adamw
+    laro_rate: 0.0002
+    laro_embedding_rate_factor: 1
+    laro_steps: 400
+    laro_batch_tokens: 1024
+    dev_pairs: 200
+    dev_evaluations: 4
+
+peers:
+  labse: sentence-transformers/LaBSE
+  minilm: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+unseen_pairs: 200
