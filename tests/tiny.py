@@ -2,8 +2,8 @@
 
 import torch
 
-from onevec.data.corpus import Selection, build_corpus, open_split
 from onevec.data.cleaning import Cleaning
+from onevec.data.corpus import Selection, build_corpus, open_split
 from onevec.data.sources import resolve
 from onevec.data.tokenizer import tokenise_corpus, train_tokenizer
 from onevec.models.architecture import Architecture

@@ -81,7 +81,8 @@ def test_aligned_files_keep_blank_lines_in_step(write):
 def test_a_novel_gives_its_body_without_notes(write):
     xml = """<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><p>Header.</p></teiHeader>
     <text><body><div><p>It was <hi>very</hi>
-    dark.<note>A note.</note> Nobody came.</p><note><p>Another.</p></note></div></body></text></TEI>"""
+    dark.<note>A note.</note> Nobody came.</p><note><p>Another.</p></note>
+    </div></body></text></TEI>"""
     assert list(read_novel(write("a.xml", xml), "en")) == ["It was very dark.", "Nobody came."]
 
 
@@ -102,7 +103,7 @@ def test_opus_100_by_name_for_any_pairs(write, tmp_path, monkeypatch):
         (["Helsinki-NLP/opus-100"], "de-en"),
     ]
     # A local data set of OPUS-100's shape goes through the same `load_dataset` call.
-    card = "---\nconfigs:\n- config_name: de-en\n  data_files:\n  - split: train\n    path: de.jsonl\n---\n"
+    card = "---\nconfigs:\n- config_name: de-en\n  data_files: de.jsonl\n---\n"
     write("hub/README.md", card)
     write("hub/de.jsonl", json.dumps({"translation": {"en": "Yes.", "de": "Ja."}}))
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")

@@ -139,7 +139,8 @@ def test_the_benchmarks_formats(stand_in):
         language = file.languages
         question = {"id": "q", "question": f"Why {language}?"}
         return {
-            "xnli": "language\tsentence1\tsentence2\tpairID\nes\tuno\tdos\t1\nen\tone\ttwo\t1\nen\tx\ty\t2\n",
+            "xnli": "language\tsentence1\tsentence2\tpairID\n"
+            "es\tuno\tdos\t1\nen\tone\ttwo\t1\nen\tx\ty\t2\n",
             "xquad": json.dumps(
                 {"data": [{"paragraphs": [{"context": language, "qas": [question]}]}]}
             ),

@@ -57,7 +57,7 @@ def test_a_bad_file(write, content, message):
 @pytest.mark.parametrize("path", sorted(project.PARAMS.glob("*.yaml")), ids=lambda path: path.stem)
 def test_the_shipped_files_are_valid(path):
     assert load_params(read_params(path)).profile == (
-        path.stem if path.stem in PROFILES else "laptop"
+        path.stem if path.stem in PROFILES else "quick"
     )
 
 

@@ -13,8 +13,8 @@ from typing import Any
 
 import pandas as pd
 
-from onevec.study.params import load_params, read_params
 from onevec.evaluation.probes import fit_frozen
+from onevec.study.params import load_params, read_params
 from onevec.study.results import Result, write_table
 from onevec.study.steps import data, training
 from onevec.study.store import Study

@@ -1,7 +1,6 @@
 """Reading lines and tables as people save them. Every reader streams."""
 
 import csv
-import io
 import json
 import re
 import zipfile
@@ -21,8 +20,7 @@ _SPREADSHEET_QUOTED = re.compile(r'"(?:[^"]|"")*""(?:[^"]|"")*"')
 def read_lines(path: Path, encoding: str = "utf-8-sig", member: str = "") -> Iterator[str]:
     """Lines without their ends. Only LF, CRLF and CR end a line."""
     try:
-        raw = zipfile.ZipFile(path).open(member) if member else path.open("rb")
-        with io.TextIOWrapper(raw, encoding=encoding) as file:
+        with (zipfile.Path(path, member) if member else path).open(encoding=encoding) as file:
             lines = iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), "")
             for number, ended in enumerate(lines, start=1):
                 line = ended.removesuffix("\n")

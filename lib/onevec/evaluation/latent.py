@@ -44,7 +44,7 @@ def latent_statistics(objective: Pretraining) -> tuple[dict[str, float], pd.Data
         parts.append((*q, noise))
     n = len(objective.dev)
     mean = torch.cat([part[0] for part in parts])
-    dimensions = pd.DataFrame({"variance_of_mean": mean.var(0, correction=0).cpu()})
+    dimensions = pd.DataFrame({"variance_of_mean": mean.var(0, correction=0).cpu().numpy()})
     figures = {
         "sentences": n,
         "tokens_per_sentence": tokens / n,
@@ -55,7 +55,7 @@ def latent_statistics(objective: Pretraining) -> tuple[dict[str, float], pd.Data
     if parts[0][1] is not None:
         log_variance, noise = (torch.cat([part[i] for part in parts]).cpu() for i in (1, 2))
         posterior = Posterior(mean.cpu(), log_variance)
-        dimensions["kl"] = posterior.kl().mean(0)
+        dimensions["kl"] = posterior.kl().mean(0).numpy()
         figures |= {
             "kl": float(posterior.kl().sum(1).mean()),
             "kl_clamped": float(posterior.kl().clamp_min(objective.stage.kl.floor).sum(1).mean()),

@@ -103,6 +103,7 @@ class SentenceModel(nn.Module):
         return [
             self.tokenizer.backend_tokenizer.decode(ids).strip()
             for chunk in z.split(max(1, DECODE_ROWS // beams))
+            if len(chunk)
             for ids in generate(self.autoencoder, chunk, start, end, limit, beams, number)
         ]
 

@@ -43,7 +43,7 @@ class DecoderLayer(nn.Module):
 
 
 class TransformerDecoder(nn.Module):
-    """Its output layer is tied to its token embeddings, which are the encoder's unless `own_table`."""
+    """Its output layer is tied to its token embeddings: the encoder's, unless `own_table`."""
 
     def __init__(self, config: Any, layers: int, languages: int, own_table: bool) -> None:
         super().__init__()

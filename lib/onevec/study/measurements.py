@@ -26,9 +26,9 @@ def tuning(name: str) -> pd.DataFrame:
     )
 
 
-def peers() -> pd.DataFrame:
-    """The scores of the run of `params/peers.yaml`."""
-    return pd.read_csv(FOLDER / "peers.csv")
+def table(name: str) -> pd.DataFrame:
+    """A table saved from a run of `params/peers.yaml` or `params/distilroberta.yaml`."""
+    return pd.read_csv(FOLDER / f"{name}.csv")
 
 
 def papers() -> pd.DataFrame:

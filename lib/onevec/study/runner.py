@@ -53,7 +53,7 @@ def _only_run(folder: Path) -> Iterator[None]:
 
 
 def execute(notebook: Path, given: dict[str, Any], target: Path) -> None:
-    """Only a notebook that ran to its end lands at `target`, so a failed one cannot reach a book."""
+    """Only a notebook that ran to its end lands at `target`, from where a book takes it."""
     target.parent.mkdir(parents=True, exist_ok=True)
     target.unlink(missing_ok=True)
     logging.getLogger("papermill").setLevel(logging.ERROR)
@@ -118,15 +118,17 @@ def run(given: dict[str, Any], only: str | None = None, fresh: bool = False) -> 
                 shutil.rmtree(folder / stored, ignore_errors=True)
         if fresh or only is None:
             (folder / MANIFEST).unlink(missing_ok=True)
-            study.forget_used_steps()
+        study.forget_used_steps()
         for notebook in notebooks:
             say(f"== {notebook.stem}")
             execute(notebook, given, folder / "notebooks" / notebook.name)
+        steps = study.used_steps()
+        results = [Result(folder / "steps" / step) for step in steps]
         if only is not None:
+            write_scores(results, folder / f"scores-{notebooks[0].stem}.csv")
             return folder / "notebooks" / notebooks[0].name
         if not study.params.published:
-            steps = study.used_steps()
-            write_scores([Result(folder / "steps" / step) for step in steps], folder)
+            write_scores(results, folder / "scores.csv")
             used = {"profile": study.params.profile, **departures(study.params)}
             write_json(folder / MANIFEST, {"params": used, "steps": steps})
         return build_book(folder / "notebooks", folder / "book")
@@ -143,18 +145,14 @@ def published_book() -> Path:
         return build_book(build / "notebooks", build)
 
 
-def write_scores(results: list[Result], folder: Path) -> None:
-    scores = pd.concat(
-        [result["scores"] for result in results if "scores" in result.record["tables"]]
-    )
-    ordered = scores.astype({"seed": "Int64"}).sort_values(
-        ["model", "task", "language", "protocol", "metric"]
-    )
-    write_table(ordered, folder / "scores.csv")
+def write_scores(results: list[Result], path: Path) -> None:
+    if tables := [result["scores"] for result in results if "scores" in result.record["tables"]]:
+        scores = pd.concat(tables).astype({"seed": "Int64"})
+        write_table(scores.sort_values(["model", "task", "language", "protocol", "metric"]), path)
 
 
 def publish(folder: Path, results: Path = project.RESULTS) -> int:
-    """Copy a finished run's records and tables, and none of its files. Returns the steps' number."""
+    """Copy a finished run's records and tables, without its files. Returns how many steps."""
     if not (folder / MANIFEST).is_file():
         raise OnevecError(f"{folder} holds no finished run. Complete `onevec run` first.")
     with _only_run(folder):
@@ -166,7 +164,7 @@ def publish(folder: Path, results: Path = project.RESULTS) -> int:
                     scratch / step,
                     ignore=shutil.ignore_patterns("files", ".*"),
                 )
-        write_scores([Result(results / "steps" / step) for step in manifest["steps"]], results)
+        shutil.copy(folder / "scores.csv", results)
         (results / "params.yaml").write_text(
             yaml.safe_dump(manifest["params"], sort_keys=False), "utf-8"
         )

@@ -82,7 +82,7 @@ class Recipe(Section):
     dropout: float = Field(0.0, ge=0, lt=1, description="Dropout rate. The papers use 0.1.")
     optimizer: Literal["adamw", "amsgrad", "muon"] = Field(
         "muon",
-        description="AdamW, AdamW with AMSGrad, or Muon for hidden matrices and AdamW for the rest.",
+        description="`amsgrad` is AdamW with AMSGrad. `muon` takes only the hidden matrices.",
     )
     rate: Rate = 3e-3
     embedding_rate_factor: float = Field(
@@ -94,7 +94,7 @@ class Recipe(Section):
     weight_decay: Weight = Field(1e-6, description="Decoupled weight decay.")
     plateau_patience: Count = Field(
         0,
-        description="End a phase when this many dev evaluations in a row bring no gain. 0: fixed steps.",
+        description="End a phase after this many dev evaluations with no gain. 0: never.",
     )
     plateau_tolerance: Share = Field(
         0.01, description="The relative fall in dev loss that counts as a gain."
@@ -106,7 +106,7 @@ class Recipe(Section):
             divisors = [n for n in range(1, self.width + 1) if self.width % n == 0]
             valid = min(divisors, key=lambda n: abs(n - self.heads))
             raise ValueError(
-                f"{self.heads} heads do not divide the width {self.width}. The nearest that do: {valid}."
+                f"{self.heads} heads do not divide {self.width}. The nearest that do: {valid}."
             )
         return self
 
@@ -137,7 +137,7 @@ class Translator(Recipe):
     decoder_layers: Positive = Field(1, description="Layers of the Transformer decoder.")
     start: str = Field(
         "",
-        description="A BERT or RoBERTa checkpoint that both halves start from. Its sizes and tokenizer replace ours.",
+        description="A BERT or RoBERTa checkpoint for both halves. It sets sizes and tokenizer.",
     )
     share_embeddings: bool = Field(
         True, description="The decoder uses the encoder's token embeddings."
@@ -169,7 +169,7 @@ class Vlaro(Translator):
     floor: Floor = 0.2
     ablation_steps: Count = Field(
         60,
-        description="Steps of the ablation's full model. The other rows get equal arithmetic. 0: no ablation.",
+        description="Steps of the ablation's full row; the others cost the same. 0: none.",
     )
 
     @model_validator(mode="after")
@@ -196,11 +196,11 @@ class Run(Section):
     )
     precision: Literal["auto", "fp32", "bf16", "fp16"] = Field(
         "auto",
-        description="For training. `auto` takes bf16 where the hardware has it, else fp16 on CUDA, else fp32.",
+        description="For training. `auto`: bf16 with hardware for it, else fp16 on CUDA, or fp32.",
     )
     accumulation: Positive = Field(
         1,
-        description="Split each batch into this many micro-batches. Ranking takes its negatives from one micro-batch.",
+        description="Micro-batches in a batch. Ranking takes its negatives from one of them.",
     )
     gradient_checkpointing: bool = Field(
         False, description="Recompute Transformer activations to save memory."
@@ -209,7 +209,7 @@ class Run(Section):
     dev_evaluations: Positive = Field(4, description="Dev evaluations in each phase or run.")
     variants: dict[str, dict[str, Any]] = Field(
         {},
-        description="Further models, as `laro-NAME` or `vlaro-NAME`, each with the parameters that it changes.",
+        description="Further models: `laro-NAME` or `vlaro-NAME`, and what each changes.",
     )
 
 
@@ -259,7 +259,7 @@ class Data(Section):
     pair_temperature: float = Field(
         2.0,
         gt=0,
-        description="A language is drawn in proportion to its tokens, to the power 1 / temperature.",
+        description="A language is drawn by its tokens to the power 1 / temperature.",
     )
 
 

@@ -36,7 +36,8 @@ def table_html(rows: pd.DataFrame, digits: int = 2) -> str:
     headers = (" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in flat)
     cells = flat.astype(object).map(_cell, digits=digits)
     cells.columns = [name.replace("_", " ").strip() for name in headers]
-    return f'<div class="result-table {_PLAIN}">{cells.to_html(index=False, border=0, justify="left")}</div>'
+    escaped = cells.to_html(index=False, border=0, justify="left")
+    return f'<div class="result-table {_PLAIN}">{escaped}</div>'
 
 
 def table(rows: pd.DataFrame | list[dict[str, Any]], digits: int = 2) -> None:

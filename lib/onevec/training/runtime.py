@@ -39,7 +39,7 @@ def choose_precision(name: str, device: torch.device) -> str:
 
 @dataclass(frozen=True)
 class Runtime:
-    """Settings that change a run's speed and memory, and its result only by rounding or by chance."""
+    """Settings that change a run's speed and memory, and not what it sets out to compute."""
 
     device: str = "auto"
     precision: str = "auto"

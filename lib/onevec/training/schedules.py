@@ -1,6 +1,7 @@
 """The learning rate, and the weight and floor of the KL term, as functions of the step."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 
@@ -43,7 +44,7 @@ class KlSchedule:
 def split_steps(total: int, shares: list[float]) -> list[int]:
     """Whole numbers in proportion to `shares` that add up to `total`."""
     ends = [round(total * sum(shares[:n]) / sum(shares)) for n in range(len(shares) + 1)]
-    return [end - start for start, end in zip(ends, ends[1:], strict=False)]
+    return [end - start for start, end in pairwise(ends)]
 
 
 def reached_plateau(losses: list[float], patience: int, tolerance: float) -> bool:

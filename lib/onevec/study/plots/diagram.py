@@ -10,7 +10,7 @@ def architecture(a: Architecture, model: str, ranking: bool = False) -> None:
     axis.set(xlim=(-0.6, 3.6), ylim=(-0.45, 2.0))
     axis.axis("off")
     gaussian, recurrent = a.latent == "gaussian", a.decoder.startswith("gru")
-    decoder = "GRU decoder\n2 layers" if recurrent else f"Transformer\ndecoder"
+    decoder = "GRU decoder\n2 layers" if recurrent else "Transformer\ndecoder"
     boxes = {
         "input": (0, 1, "sentence x"),
         "encoder": (

@@ -7,8 +7,8 @@ import pandas as pd
 
 from onevec.data import sample
 from onevec.evaluation.latent import latent_statistics, neighbours, project
-from onevec.study.results import Output, Result
 from onevec.study.recipes import bivase_stage
+from onevec.study.results import Output, Result
 from onevec.study.steps import data
 from onevec.study.steps.training import bivase, load_model
 from onevec.study.store import Study
