@@ -3,6 +3,9 @@
 profile: quick
 pair_lowercase: true
 
+# Minutes of training are too few to learn to rebuild long sentences, so BiVaSE gets short ones.
+max_characters: 50
+bivase_rate: 0.006
 bivase_steps: 1200
 bivase_batch_tokens: 1024
 

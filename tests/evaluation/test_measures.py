@@ -101,6 +101,7 @@ def test_bleu_and_chrf_are_sacrebleus():
     assert bleu.value == pytest.approx(sacrebleu.corpus_bleu(hypotheses, [references]).score)
     assert chrf.value == pytest.approx(sacrebleu.corpus_chrf(hypotheses, [references]).score)
     assert bleu.ci_low < bleu.value < bleu.ci_high and "case:mixed" in signature
+    assert translation_scores(["x"] * 15, references)["bleu"][0] == (0, 0, 0, 15)
 
 
 def test_mutual_information_at_its_two_limits():

@@ -67,10 +67,12 @@ def latent_statistics(objective: Pretraining) -> tuple[dict[str, float], pd.Data
 def project(vectors: np.ndarray, seed: int) -> pd.DataFrame:
     """Two maps of the same vectors: PCA keeps large distances, and UMAP keeps neighbours."""
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # umap reports optional packages that it lacks
+        # umap reports optional packages that it lacks, and defaults that later versions change.
+        warnings.simplefilter("ignore", ImportWarning)
+        warnings.simplefilter("ignore", FutureWarning)
         from umap import UMAP
 
-    nearby = UMAP(metric="cosine", random_state=seed, n_jobs=1).fit_transform(vectors)
+        nearby = UMAP(metric="cosine", random_state=seed, n_jobs=1).fit_transform(vectors)
     linear = PCA(2, svd_solver="full").fit_transform(vectors)
     return pd.DataFrame(np.hstack([nearby, linear]), columns=["umap_1", "umap_2", "pca_1", "pca_2"])
 

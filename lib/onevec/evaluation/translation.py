@@ -16,9 +16,8 @@ def translation_scores(
     for name, metric in metrics.items():
         result = metric.corpus_score(hypotheses, [references], n_bootstrap=RESAMPLES)
         signature = str(metric.get_signature())
-        half = json.loads(result.format(signature=signature, is_json=True, width=4))[
-            "confidence_var"
-        ]
+        report = json.loads(result.format(signature=signature, is_json=True, width=4))
+        half = report.get("confidence_var", 0)  # absent when every resample scores 0
         interval = max(0, result.score - half), min(100, result.score + half)
         scores[name] = Score(result.score, *interval, len(references)), signature
     return scores

@@ -96,10 +96,8 @@ def _validate(flat: Mapping[str, Any]) -> Params:
     for code in set(params.tatoeba_languages) - set(TATOEBA):
         short = {long: short for short, long in TATOEBA.items()}.get(code) or nearest(code, TATOEBA)
         raise OnevecError(f"`tatoeba_languages`: there is no {code!r}. Did you mean {short!r}?")
-    if params.min_characters > params.max_characters:
-        raise OnevecError(
-            f"`min_characters` can be at most `max_characters`, {params.max_characters}."
-        )
+    if params.min_characters > (longest := min(params.max_characters, params.pair_max_characters)):
+        raise OnevecError(f"`min_characters` can be at most the longest allowed, {longest}.")
     return params
 
 

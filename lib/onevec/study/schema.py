@@ -240,7 +240,8 @@ class Data(Section):
     dev_pairs: Positive = Field(1000, description="Dev pairs for each direction, likewise.")
     data_seed: Count = Field(0, lt=2**32, description="Seeds splits, caps and the SOMO swaps.")
     min_characters: Positive = Field(2, description="Shorter sentences are dropped.")
-    max_characters: Positive = Field(1000, description="Longer sentences are dropped.")
+    max_characters: Positive = Field(1000, description="BiVaSE's longer sentences are dropped.")
+    pair_max_characters: Positive = Field(1000, description="Pairs with a longer side are dropped.")
     max_length_ratio: float = Field(
         2.5, ge=1, description="Pairs whose lengths (plus 10 characters) differ more are dropped."
     )

@@ -18,16 +18,11 @@ TENSE_COLOURS = {"past": style.PURPLE, "present": style.GREEN, "future": "#00000
 def _scatter(
     axis: Any, points: pd.DataFrame, method: str, groups: pd.Series, colours: Mapping[str, str]
 ) -> None:
-    for name, part in points.groupby(groups.to_numpy()):
-        axis.scatter(
-            part[f"{method}_1"],
-            part[f"{method}_2"],
-            s=6,
-            lw=0,
-            color=colours[name],
-            label=name,
-            alpha=0.8,
-        )
+    # Drawn in a random order, so that no group hides the others.
+    mixed = points.assign(colour=groups.map(colours).to_numpy()).sample(frac=1, random_state=0)
+    axis.scatter(mixed[f"{method}_1"], mixed[f"{method}_2"], s=6, lw=0, c=list(mixed["colour"]))
+    for name in groups.unique():
+        axis.scatter([], [], s=30, color=colours[name], label=name)
     axis.set(xlabel=f"{method.upper()} 1", ylabel=f"{method.upper()} 2", xticks=[], yticks=[])
 
 

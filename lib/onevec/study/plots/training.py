@@ -11,8 +11,9 @@ from onevec.study.plots.grid import panels, shared_legend
 from onevec.study.results import Result
 from onevec.training.pretraining import Stage
 
+SMOOTHING = 9  # logged points
 LABELS = {
-    "reconstruction": "cross-entropy (nats a sentence)",
+    "reconstruction": "cross-entropy\n(nats a sentence)",
     "kl": "KL (nats a sentence)",
     "ranking": "ranking loss (nats)",
     "retrieval_error": "retrieval error",
@@ -41,12 +42,10 @@ def losses(history: pd.DataFrame, model: str) -> None:
     figure, axes = panels(min(2, len(names)), -(-len(names) // 2), height=2.7 * -(-len(names) // 2))
     for axis, name in zip(axes, names, strict=False):
         train, dev = (history[history["split"] == s].dropna(subset=name) for s in ("train", "dev"))
-        axis.plot(
-            train["step"],
-            train[name],
-            color=style.colour(model),
+        smooth = train[name].rolling(SMOOTHING, center=True, min_periods=1).mean()
+        axis.plot(train["step"], smooth, color=style.colour(model),
             alpha=0.35,
-            label="training batches",
+            label="training, smoothed",
         )
         axis.plot(dev["step"], dev[name], "o-", color=style.colour(model), label="dev set")
         axis.set(xlabel="step", ylabel=LABELS[name])

@@ -67,7 +67,8 @@ def corpus(study: Study, kind: str) -> Result:
         p.corpora, list(dict.fromkeys(selection.languages + selection.target_languages))
     )
     sources = [source for source in everything if selection.directions(source)]
-    rules = Cleaning(p.min_characters, p.max_characters, p.max_length_ratio, p.min_score)
+    longest = p.max_characters if kind == "sentences" else p.pair_max_characters
+    rules = Cleaning(p.min_characters, longest, p.max_length_ratio, p.min_score)
     return study.step(
         kind,
         _corpus,
