@@ -9,4 +9,3 @@ trials:
 - {laro_pooling: first, laro_rate: 0.008, laro_warmup: 0.25}
 - {laro_pooling: mean, laro_rate: 0.001, laro_warmup: 0.05}
 - {laro_pooling: mean, laro_rate: 0.003, laro_warmup: 0.05}
-- {laro_pooling: mean, laro_rate: 0.008, laro_warmup: 0.25}

@@ -35,7 +35,7 @@ def test_the_ratios_follow_from_their_sides(monkeypatch):
 def test_a_side_that_never_arrives_gives_no_ratio(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(convergence, "TARGET_ACCURACY", 1.1)
-    report = bench("convergence", "-p", "vlaro_steps=10")
+    report = bench("convergence", "-p", "vlaro_steps=25")
     assert report["convergence_speedup"] is None and len(report["curves"]) == 2
 
 

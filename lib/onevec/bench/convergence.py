@@ -8,7 +8,7 @@ from onevec.study.store import Study
 from onevec.training.pretraining import Pretraining
 
 TARGET_ACCURACY = 0.8
-STEPS_BETWEEN_CHECKS = 10
+STEPS_BETWEEN_CHECKS = 25
 # The best of params/tuning/adamw.yaml.
 PLAIN = {
     "vlaro_optimizer": "adamw",

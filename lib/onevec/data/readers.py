@@ -120,7 +120,8 @@ def read_table(
     if path.suffix.lower() in (".jsonl", ".ndjson"):
         yield from _read_json_lines(path, lines, [str(column) for column in columns])
         return
-    number, header = 0, []
+    number = 0
+    header: list[str] = []
     if names:
         head = list(islice(lines, HEADER_SEARCH_LINES))
         index, separator, header = _find_header(path, head, names)

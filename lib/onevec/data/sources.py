@@ -33,9 +33,11 @@ class Source(BaseModel):
     format: Literal["text", "moses", "table", "tei", "hub"]
     path: Strings = Field(description="A file, the two files of a Moses pair, or a Hub name.")
     languages: Strings = Field(min_length=1, max_length=2)
-    columns: list[Column] = Field([], description="One for each language; default: its code.")
+    columns: list[Column] = Field(
+        default=[], description="One for each language; default: its code."
+    )
     score_column: Column | None = None
-    separator: str = Field("\t", min_length=1)
+    separator: str = Field(default="\t", min_length=1)
     encoding: str = "utf-8-sig"
     member: str = ""
     config: str | None = None

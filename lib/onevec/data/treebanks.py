@@ -70,7 +70,7 @@ def read_conllu(path: Path) -> Iterator[Annotated]:
     """The main clause's tense is that of the root, or of its auxiliary or copula."""
     with path.open(encoding="utf-8-sig") as file:
         for sentence in conllu.parse_incr(file):
-            tokens = [token for token in sentence if isinstance(token["id"], int)]
+            tokens: list[Any] = [token for token in sentence if isinstance(token["id"], int)]
             root = next(token for token in tokens if token["head"] == 0)
             helpers = [
                 token
@@ -94,7 +94,7 @@ def read_nerkor(path: Path) -> Iterator[Annotated]:
     # Read by hand: a token may begin with "#", which the conllu library takes for a comment.
     for is_token, lines in groupby(read_lines(path), key=lambda line: "\t" in line):
         if is_token:
-            tokens = [
+            tokens: list[Any] = [
                 {
                     "form": form,
                     "lemma": lemma,

@@ -301,9 +301,9 @@ class Evaluation(Section):
 
 
 class Params(Evaluation, Data, Run):
-    bivase: Bivase = Bivase()
-    laro: Laro = Laro()
-    vlaro: Vlaro = Vlaro()
+    bivase: Bivase = Bivase.model_validate({})
+    laro: Laro = Laro.model_validate({})
+    vlaro: Vlaro = Vlaro.model_validate({})
 
 
 SECTIONS: list[tuple[str, type[Section]]] = [

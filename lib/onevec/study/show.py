@@ -66,6 +66,7 @@ def latent_use(phases: dict[int, Result]) -> None:
     figures = pd.DataFrame({f"phase {n}": result.summary for n, result in phases.items()}).T
     shuffled = figures["reconstruction_shuffled"]
     rows = {
+        "tokens a sentence": figures["tokens_per_sentence"],
         "cross-entropy (nats a sentence)": figures["reconstruction"],
         "the same with z shuffled": shuffled,
         "ratio of the two": shuffled / figures["reconstruction"],

@@ -86,9 +86,9 @@ class Study:
         self,
         name: str,
         compute: Callable[..., Output],
-        /,
         version: int,
         together: bool = False,
+        /,
         **inputs: Any,
     ) -> Result:
         """The result of `compute(files, **inputs)`, whose fingerprint is `version` and `inputs`.

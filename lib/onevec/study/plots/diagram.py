@@ -11,7 +11,7 @@ def architecture(a: Architecture, model: str, ranking: bool = False) -> None:
     axis.axis("off")
     gaussian, recurrent = a.latent == "gaussian", a.decoder.startswith("gru")
     decoder = "GRU decoder\n2 layers" if recurrent else "Transformer\ndecoder"
-    boxes = {
+    boxes: dict[str, tuple[float, float, str]] = {
         "input": (0, 1, "sentence x"),
         "encoder": (
             1,

@@ -21,7 +21,7 @@ LABELS = {
 
 
 def schedules(stage: Stage, model: str) -> None:
-    settings, steps = stage.optimisation, np.arange(stage.optimisation.steps)
+    settings, steps = stage.optimisation, range(stage.optimisation.steps)
     _, (left, right) = panels(2, height=2.2)
     rates = [settings.rate * settings.schedule(step, settings.steps) for step in steps]
     left.plot(steps, rates, color=style.colour(model))
@@ -43,7 +43,10 @@ def losses(history: pd.DataFrame, model: str) -> None:
     for axis, name in zip(axes, names, strict=False):
         train, dev = (history[history["split"] == s].dropna(subset=name) for s in ("train", "dev"))
         smooth = train[name].rolling(SMOOTHING, center=True, min_periods=1).mean()
-        axis.plot(train["step"], smooth, color=style.colour(model),
+        axis.plot(
+            train["step"],
+            smooth,
+            color=style.colour(model),
             alpha=0.35,
             label="training, smoothed",
         )

@@ -143,7 +143,7 @@ def greetings(study: Study, subject: Subject) -> Result:
 def _translation(
     board: Scoreboard, model: Any, sets: Any, languages: list[str], rows: int, beams: int
 ) -> Output:
-    signatures = {}
+    signatures: dict[str, str] = {}
     lowercase = bool(board.subject.trained and board.subject.trained.summary["lowercase"])
     for task in ("tatoeba", "ntrex"):
         for language in (name for name in languages if name in sets.parallel_languages(task)):

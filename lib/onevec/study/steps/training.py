@@ -106,7 +106,8 @@ def pretrain(
         return output
 
     inputs = {"architecture": architecture, "stage": stage, "tokens": tokens, "after": after}
-    return study.step(name, compute, 1, together=True, runtime=study.runtime, **inputs)
+    together = True
+    return study.step(name, compute, 1, together, runtime=study.runtime, **inputs)
 
 
 def bivase(study: Study, phase: int = 4) -> Result:
