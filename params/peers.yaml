@@ -5,6 +5,7 @@ output_dir: runs/quick
 peers:
   labse: sentence-transformers/LaBSE
   minilm: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+variants: {}
 tatoeba_languages: [pt]
 benchmark_rows: 30
 finetune_epochs: 0

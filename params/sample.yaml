@@ -25,6 +25,8 @@ laro_layers: 2
 laro_feed_forward: 128
 laro_decoder_layers: 1
 laro_rate: 0.005
+variants:
+  laro-mean: {laro_pooling: mean}
 
 vlaro_steps: 150
 vlaro_ablation_steps: 20
