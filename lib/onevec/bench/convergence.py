@@ -7,7 +7,7 @@ from onevec.study.steps import training
 from onevec.study.store import Study
 from onevec.training.pretraining import Pretraining
 
-TARGET_ACCURACY = 0.8
+TARGET_ACCURACY = 0.7
 STEPS_BETWEEN_CHECKS = 25
 # The best of params/tuning/adamw.yaml.
 PLAIN = {
