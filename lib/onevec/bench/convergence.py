@@ -9,7 +9,7 @@ from onevec.training.pretraining import Pretraining
 
 TARGET_ACCURACY = 0.7
 STEPS_BETWEEN_CHECKS = 25
-# The best of params/tuning/adamw.yaml.
+# The rate is a first guess: params/tuning/adamw.yaml is the search that should set it.
 PLAIN = {
     "vlaro_optimizer": "adamw",
     "vlaro_rate": 0.002,

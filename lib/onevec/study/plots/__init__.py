@@ -1,6 +1,6 @@
 """The book's figures. Each function draws one, which the notebook then shows."""
 
-from onevec.study.plots.cost import convergence, corpus_scaling, ratios
+from onevec.study.plots.cost import corpus_scaling, ratios
 from onevec.study.plots.data import cleaning, token_lengths
 from onevec.study.plots.diagram import architecture
 from onevec.study.plots.scores import forest
@@ -10,7 +10,6 @@ from onevec.study.plots.training import dev_curves, dimensions, free_bits, losse
 __all__ = [
     "architecture",
     "cleaning",
-    "convergence",
     "corpus_scaling",
     "cosines",
     "dev_curves",
