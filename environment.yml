@@ -26,11 +26,11 @@ dependencies:
   - scikit-learn
   - seaborn-base
   - sentence-transformers>=6
-  - tensorboard
   - transformers>=5.17,<6
   - typer
   - umap-learn
   - pip
   - pip:
-      # onevec itself, and with it the few small packages that conda-forge lacks.
+      # onevec itself, and with it a few small packages. TensorBoard is one: conda-forge's build
+      # needs a gRPC that conflicts with the rest.
       - --editable .
