@@ -25,12 +25,11 @@ dependencies:
   - sacrebleu
   - scikit-learn
   - seaborn-base
-  - sentence-transformers>=6
   - transformers>=5.17,<6
   - typer
   - umap-learn
   - pip
   - pip:
-      # onevec itself, and with it a few small packages. TensorBoard is one: conda-forge's build
-      # needs a gRPC that conflicts with the rest.
+      # onevec itself, and with it what conda-forge lacks: sentence-transformers 6, a few small
+      # packages, and a TensorBoard whose gRPC agrees with the rest.
       - --editable .

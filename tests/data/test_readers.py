@@ -24,6 +24,7 @@ ROWS = [["Hello, you", "Szia"], ["NA", "1.0"]]
         "\ufeffen\thu\r\nHello, you\tSzia\r\nNA\t1.0",
         'en,hu\n"Hello, you",Szia\nNA,1.0\n',
         '"en","hu"\n"Hello, you","Szia"\n"NA","1.0"\n',
+        '"en"\t"hu"\n"Hello, you"\t"Szia"\n"NA"\t"1.0"\n',
         "EN; Hu \nHello, you;Szia\n;\n\nNA;1.0\n",
         "My corpus\n\nid\thu\ten\n1\tSzia\tHello, you\n2\t1.0\tNA\n",
         "en\thu\t\rHello, you\tSzia\t\rNA\t1.0\t\r",

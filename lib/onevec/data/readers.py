@@ -53,8 +53,8 @@ def read_aligned(first: Path, second: Path, encoding: str = "utf-8-sig") -> Iter
             )
 
 
-def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    if separator in ",;|":
+def _split(lines: Iterable[str], separator: str, quoted: bool) -> Iterator[list[str]]:
+    if quoted or separator in ",;|":
         yield from csv.reader((line + "\n" for line in lines), delimiter=separator, strict=True)
         return
     # In a TSV a sentence may open with a quotation mark, so only a spreadsheet's unmistakable
@@ -120,15 +120,16 @@ def read_table(
     if path.suffix.lower() in (".jsonl", ".ndjson"):
         yield from _read_json_lines(path, lines, [str(column) for column in columns])
         return
-    number = 0
+    number, quoted = 0, False
     header: list[str] = []
     if names:
         head = list(islice(lines, HEADER_SEARCH_LINES))
         index, separator, header = _find_header(path, head, names)
+        quoted = head[index].startswith('"')  # its writer quotes every field
         number, lines = index + 1, chain(head[index + 1 :], lines)
     places = [header.index(_name(c)) if isinstance(c, str) else c - 1 for c in columns]
     try:
-        for cells in _split(lines, separator):
+        for cells in _split(lines, separator, quoted):
             number += 1
             if not "".join(cells).strip():
                 continue
