@@ -13,7 +13,11 @@ from onevec.study.steps.subjects import SCORE_COLUMNS
 
 def python(*arguments, **options):
     return subprocess.run(
-        [sys.executable, *map(str, arguments)], capture_output=True, text=True, **options
+        [sys.executable, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        timeout=900,
+        **options,
     )
 
 

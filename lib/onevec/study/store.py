@@ -106,9 +106,10 @@ class Study:
                     "Use the published parameters, or set `published` to false to compute it."
                 )
             return self._note(folder, "published")
-        accelerator = self.runtime.accelerator() if together else None
-        writer = accelerator is None or accelerator.is_main_process
-        wait = accelerator.wait_for_everyone if accelerator else lambda: None
+        # Processes meet here. Under the lock, one would wait for another that waits for the lock.
+        accelerator = self.runtime.accelerator()
+        writer = accelerator.is_main_process or not together
+        wait = accelerator.wait_for_everyone if together else lambda: None
         with _only_writer(folder) if writer else nullcontext():
             wait()
             stored = (folder / RECORD).exists() and Result(folder).is_whole()
