@@ -122,8 +122,11 @@ def bench(
     suite: Annotated[Suite, typer.Argument(help="All but speed take many minutes.")] = Suite.speed,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     params: Annotated[
-        str, typer.Option(help="The file or profile that sizes the models.")
-    ] = "quick",
+        str,
+        typer.Option(
+            help="A file or profile, for sizes. Default: laptop, or quick for convergence."
+        ),
+    ] = "",
     changes: Changes = None,
     rounds: Annotated[int, typer.Option(min=1, help="speed: more rounds, steadier ratios.")] = 1,
     peer: Annotated[
@@ -135,6 +138,7 @@ def bench(
     ] = None,
 ) -> None:
     """Measure speed as ratios, with both sides interleaved in one run."""
+    params = params or ("quick" if suite == Suite.convergence else "laptop")
     study = _study(_given(params, changes, None))
     from onevec.bench.report import as_text, benchmark
 

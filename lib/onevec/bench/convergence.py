@@ -9,7 +9,7 @@ from onevec.training.pretraining import Pretraining
 
 TARGET_ACCURACY = 0.7
 STEPS_BETWEEN_CHECKS = 25
-# The rate is a first guess: params/tuning/adamw.yaml is the search that should set it.
+# The rate is the best of params/tuning/adamw.yaml.
 PLAIN = {
     "vlaro_optimizer": "adamw",
     "vlaro_rate": 0.002,

@@ -31,9 +31,14 @@ class _SummedCrossEntropy(torch.autograd.Function):
         total = bias.new_zeros(())
         with torch.autocast(device, enabled=False):
             hidden, weight, bias = hidden.to(dtype), weight.to(dtype), bias.to(dtype)
-            for rows in _chunks(hidden, len(weight)):
+            chunks = _chunks(hidden, len(weight))
+            # One buffer for all chunks: fresh memory of this size costs more than the softmax.
+            buffer = hidden.new_empty(len(hidden[chunks[0]]), len(weight))
+            for rows in chunks:
                 chunk, wanted = hidden[rows], labels[rows, None]
-                softmax = torch.addmm(bias, chunk, weight.T).softmax(-1, dtype=softmax_dtype)
+                logits = torch.addmm(bias, chunk, weight.T, out=buffer[: len(chunk)])
+                logits = logits.to(softmax_dtype)
+                softmax = torch.softmax(logits, -1, out=logits)
                 right = softmax.gather(1, wanted)
                 total -= right.to(total.dtype).clamp_min(torch.finfo(total.dtype).tiny).log().sum()
                 error = softmax.scatter_(1, wanted, right - 1).to(dtype)
