@@ -15,6 +15,7 @@ dependencies:
   - jupyterlab
   - matplotlib-base
   - nvidia-ml-py
+  - optuna>=4
   - pandas
   - papermill
   - pooch

@@ -17,9 +17,15 @@ parts:
       - file: chapters/10_vlaro
       - file: chapters/11_crosslingual
       - file: chapters/12_spaces
+  - caption: The claims
+    chapters:
+      - file: chapters/13_search
+      - file: chapters/14_tables
+      - file: chapters/15_controls
+      - file: chapters/16_audit
   - caption: Cost
     chapters:
-      - file: chapters/13_cost
+      - file: chapters/17_cost
   - caption: Manual
     chapters:
       - file: guide/running

@@ -41,6 +41,32 @@ variants:
     dev_pairs: 200
     dev_evaluations: 4
 
+frozen_trials: 8
+finetuned_trials: 12
+search_rows: 2000
+search_dev_rows: 500
+search_refit: true
+baselines:
+  bert: {checkpoint: google-bert/bert-base-cased, languages: en}
+  mbert: {checkpoint: google-bert/bert-base-multilingual-cased, languages: hu}
+  xlm-r: {checkpoint: FacebookAI/xlm-roberta-base, languages: [en, hu]}
+
+controls:
+  vocabulary: 4096
+  max_characters: 60
+  bivase_width: 128
+  bivase_layers: 2
+  bivase_feed_forward: 256
+  bivase_steps: 1600
+  bivase_batch_tokens: 1024
+  bivase_rate: 0.006
+  bivase_cycles: 1
+  dev_evaluations: 1
+  finetune_rate: 0.001
+control_seeds: 3
+control_rows: 0
+control_finetune_steps: 128
+
 peers:
   labse: sentence-transformers/LaBSE
   minilm: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2

@@ -74,10 +74,26 @@ vlaro_batch_tokens: 65536
 vlaro_steps: 100000
 vlaro_ablation_steps: 10000
 
+frozen_trials: 8
+finetuned_trials: 12
+baseline_trials: 12
+search_rows: 0
+search_dev_rows: 0
+finetune_batch_size: 64
+finetune_rate: 0.00005
+baselines:
+  bert: {checkpoint: google-bert/bert-base-cased, languages: en}
+  hubert: {checkpoint: SZTAKI-HLT/hubert-base-cc, languages: hu}
+  mbert: {checkpoint: google-bert/bert-base-multilingual-cased, languages: hu}
+  xlm-r: {checkpoint: FacebookAI/xlm-roberta-base, languages: [en, hu]}
+
+# The paper has no controls. Ours take its model, for a tenth of its steps.
+controls: {bivase_steps: 22560}
+control_seeds: 3
+control_rows: 0
+control_finetune_steps: 400
+
 peers:
-  bert: google-bert/bert-base-cased
-  hubert: SZTAKI-HLT/hubert-base-cc
-  xlm-r: FacebookAI/xlm-roberta-base
   labse: sentence-transformers/LaBSE
   minilm: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 unseen_pairs: 0

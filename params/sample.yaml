@@ -10,6 +10,18 @@ dev_evaluations: 4
 translation_rows: 40
 beams: 2
 finetune_epochs: 2
+search_rows: 64
+controls:
+  bivase_width: 32
+  bivase_layers: 1
+  bivase_feed_forward: 64
+  bivase_steps: 40
+  bivase_batch_tokens: 256
+  dev_evaluations: 1
+control_sweep: [[1.0, 0.0], [0.1, 0.0]]
+control_labels: [16, 64]
+control_finetune_steps: 16
+prior_samples: 40
 
 bivase_steps: 320
 bivase_batch_tokens: 384

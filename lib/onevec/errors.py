@@ -1,4 +1,4 @@
-"""The one exception that is meant for the user to read."""
+"""The exceptions that are meant for the user to read."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,14 @@ from difflib import get_close_matches
 
 class OnevecError(Exception):
     """A problem that the user can mend. The command line prints it without a traceback."""
+
+
+class Diverged(OnevecError):
+    """Training stopped being finite."""
+
+
+class CannotLoad(OnevecError):
+    """A pretrained model is neither on this machine nor to be had from the Hub."""
 
 
 def nearest(name: str, choices: Iterable[str]) -> str:

@@ -23,7 +23,10 @@ from onevec.study.store import Study
 def _tense_on_dev(study: Study, trained: Result) -> dict[str, float]:
     model = training.load_model(trained, study.runtime)
     rows = pd.read_parquet(data.tasks(study).files / "tasks.parquet").query("task == 'tense'")
-    return {f"tense_{name}": fit_frozen(model, task)[1] for name, task in rows.groupby("language")}
+    return {
+        f"tense_{name}": fit_frozen(model.encode, task)[1]
+        for name, task in rows.groupby("language")
+    }
 
 
 def run_trial(base: dict[str, Any], recipe: str, changes: dict[str, Any]) -> dict[str, Any]:

@@ -21,6 +21,7 @@ PAPER_BUCKETS = ((32, 256), (64, 128), (np.inf, 64))  # (longest sentence, sente
 class Batching:
     tokens: int = 2048  # real tokens a batch, both sides of a pair counted; 0: the paper's buckets
     temperature: float = 1.0  # a language is drawn in proportion to its size ** (1 / temperature)
+    language: str = ""  # of unpaired sentences, train on this language's alone
 
 
 class TokenColumn:
@@ -108,7 +109,8 @@ def batch_rows(
     """
     groups = list(corpus.groups.values())
     if not corpus.paired:
-        groups = [np.arange(len(corpus), dtype=np.int32)]
+        everything = np.arange(len(corpus), dtype=np.int32)
+        groups = [corpus.groups[batching.language, ""] if batching.language else everything]
     streams = [
         _epochs(rows, corpus.lengths, batching.tokens, min_rows, [seed, number])
         for number, rows in enumerate(groups)

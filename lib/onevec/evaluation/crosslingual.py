@@ -15,7 +15,7 @@ XNLI_THRESHOLD = 0.5
 RECALL_DEPTHS = (1, 5, 10)
 
 
-def _cosines(first: Any, second: Any) -> np.ndarray:
+def paired_cosines(first: Any, second: Any) -> np.ndarray:
     """Row by row. A vector of zeros is like nothing."""
     empty = np.ravel(abs(first).sum(1) == 0) | np.ravel(abs(second).sum(1) == 0)
     return np.where(empty, 0, 1 - paired_cosine_distances(first, second))
@@ -40,7 +40,10 @@ def xnli_scores(encoder: Encoder, pairs: pd.DataFrame) -> dict[str, Score]:
     """LARO's score, which has no negatives, and two that use other sentences' translations."""
     texts, english = encoder.encode(list(pairs["text"])), encoder.encode(list(pairs["english"]))
     order = np.random.default_rng(0).permutation(len(pairs))
-    own, other = _cosines(texts, english)[order], _cosines(texts[order], english[np.roll(order, 1)])
+    own, other = (
+        paired_cosines(texts, english)[order],
+        paired_cosines(texts[order], english[np.roll(order, 1)]),
+    )
     return {
         "paper-score": mean_score(own >= XNLI_THRESHOLD),
         "false-positive-rate": mean_score(other >= XNLI_THRESHOLD),
@@ -70,5 +73,5 @@ def similarity_score(
     encoder: Encoder, first: Sequence[str], second: Sequence[str], gold: Any
 ) -> Score:
     return bootstrap(
-        _spearman, _cosines(encoder.encode(list(first)), encoder.encode(list(second))), gold
+        _spearman, paired_cosines(encoder.encode(list(first)), encoder.encode(list(second))), gold
     )

@@ -1,13 +1,19 @@
 """The one interface that every measurement uses, and the encoders that are not ours."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from torch import Tensor, nn
+from transformers import AutoTokenizer
 
-from onevec.errors import OnevecError
+from onevec.errors import CannotLoad
+from onevec.models.architecture import Architecture
+from onevec.models.autoencoder import build_autoencoder
+from onevec.models.encoder import load_pretrained
+from onevec.models.sentence_model import SentenceModel
 
 
 class Encoder(Protocol):
@@ -27,7 +33,7 @@ class PretrainedEncoder(nn.Module):
         try:
             self.model = SentenceTransformer(name, device=device)
         except (OSError, ValueError) as error:
-            raise OnevecError(f"Cannot load {name!r}: {str(error).splitlines()[0]}") from error
+            raise CannotLoad(f"Cannot load {name!r}: {str(error).splitlines()[0]}") from error
         self.width: int = self.encode(["."]).shape[1]
 
     def encode(self, sentences: Sequence[str]) -> np.ndarray:
@@ -38,6 +44,38 @@ class PretrainedEncoder(nn.Module):
 
     def forward(self, features: Any) -> Tensor:
         return self.model(features)["sentence_embedding"]
+
+
+def language_model(checkpoint: str) -> SentenceModel:
+    """A BERT or RoBERTa checkpoint with mean pooling, on our packed path."""
+    tokenizer = load_pretrained(AutoTokenizer, checkpoint)
+    architecture = Architecture(start=checkpoint, latent="point", decoder="none")
+    return SentenceModel(build_autoencoder(architecture, tokenizer), tokenizer)
+
+
+class TaskEncoder(SentenceModel):
+    """A copy to fine-tune, with no decoder and with embeddings for a task's tokens alone.
+
+    Other rows would get no gradient, and in XLM-R updating them takes longer than the whole step.
+    """
+
+    def __init__(self, model: SentenceModel, sentences: Sequence[str]) -> None:
+        used = np.unique(np.concatenate(model.token_ids(sentences)))
+        whole = model.autoencoder
+        table = nn.Embedding.from_pretrained(whole.table.weight.detach()[used], freeze=False)
+        replaced = {id(whole.table): table, id(whole.decoder): None}
+        super().__init__(copy.deepcopy(whole, replaced), model.tokenizer)
+        self.numbers = {token: number for number, token in enumerate(used.tolist())}
+
+    def token_ids(self, sentences: Sequence[str]) -> list[list[int]]:
+        return [[self.numbers[token] for token in ids] for ids in super().token_ids(sentences)]
+
+
+def trainable_copy(encoder: Any, sentences: Sequence[str]) -> Any:
+    """`sentences` are all that the copy will ever be given."""
+    if isinstance(encoder, SentenceModel):
+        return TaskEncoder(encoder, sentences)
+    return copy.deepcopy(encoder)
 
 
 class CharacterTfidf:

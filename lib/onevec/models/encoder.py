@@ -7,7 +7,7 @@ from torch import Tensor
 from transformers import AlbertConfig, AutoModel, BertConfig, PreTrainedTokenizerFast
 
 from onevec.data.packing import Packed
-from onevec.errors import OnevecError
+from onevec.errors import CannotLoad
 from onevec.models.architecture import Architecture, Pooling
 from onevec.models.layers import attend, dropout, project, run_layer
 
@@ -43,7 +43,7 @@ def load_pretrained(auto_class: Any, name: str, **settings: Any) -> Any:
     try:
         return auto_class.from_pretrained(name, **settings)
     except (OSError, ValueError) as error:
-        raise OnevecError(f"Cannot load {name!r}: {str(error).splitlines()[0]}") from error
+        raise CannotLoad(f"Cannot load {name!r}: {str(error).splitlines()[0]}") from error
 
 
 def first_position(config: Any) -> int:

@@ -1,6 +1,6 @@
 """A model with its tokenizer: sentences in, arrays out, and back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -49,15 +49,19 @@ class SentenceModel(nn.Module):
     def forward(self, tokens: Packed) -> Tensor:
         return self.autoencoder(tokens).mean
 
-    @torch.no_grad()
-    def _posterior(self, sentences: Sequence[str]) -> Posterior:
+    def batches(self, sentences: Sequence[str]) -> Iterator[tuple[np.ndarray, Packed]]:
+        """Sentences of like length on the model's device, with their places in `sentences`."""
         ids = self.token_ids(sentences)
-        mean = torch.empty(len(ids), self.width, device=self.device)
-        spread = torch.empty_like(mean) if self.architecture.latent == "gaussian" else None
         budget = ENCODE_TOKENS.get(self.device.type, DEFAULT_ENCODE_TOKENS)
         for rows in cut_by_tokens(np.array([*map(len, ids)]), budget) if ids else []:
-            tokens = pack([ids[row] for row in rows])
-            part = self.autoencoder(Packed(*(tensor.to(self.device) for tensor in tokens)))
+            yield rows, pack([ids[row] for row in rows]).to(self.device)
+
+    @torch.no_grad()
+    def _posterior(self, sentences: Sequence[str]) -> Posterior:
+        mean = torch.empty(len(sentences), self.width, device=self.device)
+        spread = torch.empty_like(mean) if self.architecture.latent == "gaussian" else None
+        for rows, tokens in self.batches(sentences):
+            part = self.autoencoder(tokens)
             mean[rows] = part.mean
             if spread is not None:
                 spread[rows] = part.log_variance

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from onevec.data.benchmarks import TATOEBA
 from onevec.data.readers import read_lines
@@ -15,9 +15,17 @@ from onevec.data.tasks import TaskFile
 from onevec.errors import OnevecError, nearest
 from onevec.study.project import PARAMS
 from onevec.study.schema import ABLATIONS, FIELDS, PROFILES, RECIPES, Params
+from onevec.study.schema.measures import Baseline, Grid
 
 # These say where and how a run happens, and not what it finds.
 LOCAL = ("output_dir", "published", "device", "checkpoint_seconds")
+ENTRIES: dict[str, type[BaseModel]] = {
+    "corpora": Source,
+    "task_files": TaskFile,
+    "baselines": Baseline,
+    "grids": Grid,
+}
+FLOORS = ("tfidf", "untrained", "mlm", "constant")
 
 
 class _Loader(yaml.SafeLoader):
@@ -65,7 +73,7 @@ def _explain(error: Any) -> str:
     name = ".".join([name, *place[2 if place[0] in RECIPES else 1 :]])
     advice = error["msg"].removeprefix("Value error, ").rstrip(".") + "."
     if error["type"] == "extra_forbidden":
-        fields = (Source if place[0] == "corpora" else TaskFile).model_fields
+        fields = ENTRIES[place[0]].model_fields
         return f"`{name}` is unknown. Did you mean `{nearest(place[-1], fields)}`?"
     if error["type"] == "literal_error":
         choices = re.findall(r"'([^']*)'", context["expected"])
@@ -125,11 +133,15 @@ def load_params(given: Mapping[str, Any]) -> Params:
                 f"`variants`: {name!r} names a row of the ablation. Choose another name."
             )
         changed(params, changes)
-    for name in params.peers:
-        if not re.fullmatch(r"[\w-]+", name) or name in (*RECIPES, *params.variants, "tfidf"):
-            raise OnevecError(
-                f"`peers`: {name!r} must be a new name, of letters, digits and hyphens."
-            )
+    changed(params, params.controls)
+    taken = [*RECIPES, *params.variants, *FLOORS]
+    for parameter in ("peers", "baselines"):
+        for name in getattr(params, parameter):
+            if not re.fullmatch(r"[\w-]+", name) or name in taken:
+                raise OnevecError(
+                    f"`{parameter}`: {name!r} must be a new name, of letters, digits and hyphens."
+                )
+            taken.append(name)
     return params
 
 

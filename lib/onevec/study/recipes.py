@@ -4,7 +4,8 @@ from typing import Any
 
 from onevec.data.batching import Batching
 from onevec.models.architecture import Architecture
-from onevec.study.schema import Params, Recipe, Translator
+from onevec.study.schema import Params
+from onevec.study.schema.models import Recipe, Translator
 from onevec.training.collation import Losses
 from onevec.training.optimizer import Optimisation
 from onevec.training.pretraining import Stage
@@ -47,7 +48,9 @@ def bivase_architecture(params: Params) -> Architecture:
     )
 
 
-def bivase_stage(params: Params, phase: int, before: dict[str, Any] | None = None) -> Stage:
+def bivase_stage(
+    params: Params, phase: int, before: dict[str, Any] | None = None, language: str = ""
+) -> Stage:
     """`before` is the summary of the phase before, which the plateau rule may have cut short."""
     recipe = params.bivase
     steps = [max(1, count) for count in split_steps(recipe.steps, recipe.phase_shares)]
@@ -60,10 +63,20 @@ def bivase_stage(params: Params, phase: int, before: dict[str, Any] | None = Non
     }
     return Stage(
         _optimisation(params, recipe, steps[phase - 1]),
-        Batching(recipe.batch_tokens),
-        kl=kl[phase],
+        Batching(recipe.batch_tokens, language=language),
+        kl=kl[phase] if recipe.staged else KlSchedule(recipe.beta, recipe.beta, recipe.floor),
         first_batch=before["batches"] if before else sum(steps[: phase - 1]),
     )
+
+
+def mlm(params: Params) -> tuple[Architecture, Stage]:
+    """BiVaSE's encoder, batches and steps, as a masked language model in one stretch."""
+    recipe = params.bivase.model_copy(update={"schedule": "trapezoid"})
+    architecture = _architecture(
+        recipe, max_tokens=params.max_tokens, latent="point", decoder="none"
+    )
+    optimisation = _optimisation(params, recipe, recipe.steps)
+    return architecture, Stage(optimisation, Batching(recipe.batch_tokens), masked=True)
 
 
 def _translator(params: Params, recipe: Translator, **parts: Any) -> Architecture:

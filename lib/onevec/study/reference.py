@@ -19,7 +19,7 @@ first cell. A misspelt name or a value out of range fails at once, and the messa
 valid one. A parameter that you leave out comes from the profile. [Running the study](running.md)
 shows how to set them, and [Your own data](own-data.md) describes `corpora` and `task_files`.
 
-This page is generated from `lib/onevec/study/schema.py`.
+This page is generated from `lib/onevec/study/schema/`.
 """
 _BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 

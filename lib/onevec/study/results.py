@@ -30,16 +30,18 @@ def _text_columns(table: pd.DataFrame) -> list[str]:
     return [name for name in table if pd.api.types.is_string_dtype(table[name])]
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
+def csv_text(table: pd.DataFrame) -> str:
     """An apostrophe before =, +, - or @ keeps a spreadsheet from running text as a formula."""
     guarded = {
         name: table[name].str.replace(_FORMULA, lambda _: "'", regex=True)
         for name in _text_columns(table)
     }
+    return table.assign(**guarded).to_csv(index=False, float_format="%.6g", lineterminator="\n")
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
     with replacing(path) as scratch:
-        table.assign(**guarded).to_csv(
-            scratch, index=False, float_format="%.6g", lineterminator="\n"
-        )
+        scratch.write_text(csv_text(table), "utf-8", newline="")
 
 
 def read_table(path: Path, text_columns: list[str]) -> pd.DataFrame:

@@ -21,6 +21,7 @@ from onevec.files import read_json, replacing, write_json
 from onevec.study import project
 from onevec.study.params import departures, load_params, read_params
 from onevec.study.results import Result, write_table
+from onevec.study.steps.subjects import SCORE_COLUMNS
 from onevec.study.store import Study, say
 
 MANIFEST = "run.json"
@@ -148,7 +149,7 @@ def published_book() -> Path:
 def write_scores(results: list[Result], path: Path) -> None:
     if tables := [result["scores"] for result in results if "scores" in result.record["tables"]]:
         scores = pd.concat(tables).astype({"seed": "Int64"})
-        write_table(scores.sort_values(["model", "task", "language", "protocol", "metric"]), path)
+        write_table(scores.sort_values([*SCORE_COLUMNS[:5], "seed"]), path)
 
 
 def publish(folder: Path, results: Path = project.RESULTS) -> int:

@@ -9,24 +9,27 @@ import numpy as np
 import pandas as pd
 from IPython.display import HTML, Code, display
 
+from onevec.study import comparisons
 from onevec.study.results import Result
 from onevec.study.store import Study
 
-_PLAIN = "tex2jax_ignore mathjax_ignore"
+PLAIN = "tex2jax_ignore mathjax_ignore"
 
 
 def text(words: str) -> None:
-    display(HTML(f'<p class="{_PLAIN}">{html.escape(words)}</p>'))
+    display(HTML(f'<p class="{PLAIN}">{html.escape(words)}</p>'))
 
 
 def note(words: str) -> None:
-    display(HTML(f'<p class="run-note {_PLAIN}">{html.escape(words)}</p>'))
+    display(HTML(f'<p class="run-note {PLAIN}">{html.escape(words)}</p>'))
 
 
 def _cell(value: Any, digits: int) -> str:
     if pd.isna(value):
         return "–"
     if isinstance(value, float):
+        if digits < 0:  # significant digits, for settings that span many orders of size
+            return f"{value:.{-digits}g}"
         return f"{value:,.{digits}f}"
     return f"{value:,}" if pd.api.types.is_integer(value) else str(value)
 
@@ -37,12 +40,19 @@ def table_html(rows: pd.DataFrame, digits: int = 2) -> str:
     cells = flat.astype(object).map(_cell, digits=digits)
     cells.columns = [name.replace("_", " ").strip() for name in headers]
     escaped = cells.to_html(index=False, border=0, justify="left")
-    return f'<div class="result-table {_PLAIN}">{escaped}</div>'
+    return f'<div class="result-table {PLAIN}">{escaped}</div>'
 
 
 def table(rows: pd.DataFrame | list[dict[str, Any]], digits: int = 2) -> None:
     with pd.option_context("display.max_colwidth", None):
         display(HTML(table_html(pd.DataFrame(rows), digits)))
+
+
+def _with_intervals(rows: pd.DataFrame, digits: int) -> list[str]:
+    return [
+        f"{row.value:.{digits}f} [{row.ci_low:.{digits}f},\u00a0{row.ci_high:.{digits}f}]"
+        for row in rows.itertuples()
+    ]
 
 
 def scores(
@@ -52,14 +62,19 @@ def scores(
     if rows.empty:
         text("This run has no such score: its languages have no such test set.")
         return
-    cells = [
-        f"{row.value:.{digits}f} [{row.ci_low:.{digits}f},\u00a0{row.ci_high:.{digits}f}]"
-        for row in rows.itertuples()
-    ]
+    cells = _with_intervals(rows, digits)
     wide = rows.assign(cell=cells).pivot_table("cell", index, columns, aggfunc="first", sort=False)
     sizes = rows.groupby(index)["n"].agg(lambda n: " / ".join(f"{size:,}" for size in n.unique()))
     wide["n"] = sizes
     table(wide)
+
+
+def effects(rows: pd.DataFrame, first: str, second: str) -> None:
+    """A table of `comparisons.effects`, and its verdict in words."""
+    cells = rows.assign(difference=_with_intervals(rows, 2))
+    seeds = ["by_seed"] if " " in rows["by_seed"][0] else []
+    table(cells[["task", "language", "difference", *seeds, "n", "verdict"]])
+    text(comparisons.verdict(rows, first, second))
 
 
 def latent_use(phases: dict[int, Result]) -> None:

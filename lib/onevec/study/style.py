@@ -23,6 +23,15 @@ MODEL_COLOURS = {
     "vlaro": GREEN,
     "labse": PURPLE,
     "minilm": SKY,
+    "bert": RED,
+    "xlm-r": "#332288",
+    "mbert": "#882255",
+    "hubert": "#44AA99",
+    "mlm": "#999933",
+    "bivase-ae": "#CC6677",
+    "bivase-beta-1": "#AA4499",
+    "bivase-no-norm": "#88CCEE",
+    "bivase-no-norm-beta-1": "#661100",
     "untrained": GREY,
     "constant": GREY,
     "tfidf": "#000000",
@@ -32,8 +41,9 @@ MARKERS = "osD^vP<X"
 
 
 def colour(model: str) -> str:
-    """A variant has its recipe's colour."""
-    return MODEL_COLOURS.get(model.split("-")[0]) or PALETTE[crc32(model.encode()) % len(PALETTE)]
+    """A variant with no colour of its own has its recipe's."""
+    known = MODEL_COLOURS.get(model) or MODEL_COLOURS.get(model.split("-")[0])
+    return known or PALETTE[crc32(model.encode()) % len(PALETTE)]
 
 
 def apply() -> None:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,13 +15,14 @@ from torch import Tensor, nn
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from onevec.errors import OnevecError
+from onevec.errors import Diverged
 from onevec.training.checkpoints import load_checkpoint, save_checkpoint
 from onevec.training.optimizer import Optimisation, build_optimizer
 from onevec.training.runtime import Runtime, device_load, explaining_memory, tensor_float_32
 from onevec.training.schedules import reached_plateau
 
 LOG_POINTS = 100
+PROGRESS_DELAY_SECONDS = 5  # a search's many short trials need no bars
 MAX_STEPS_BETWEEN_LOGS = 100
 
 
@@ -91,6 +92,10 @@ class Stepper:
             nn.utils.clip_grad_norm_(self.objective.parameters(), self.settings.max_gradient_norm)
             for group in self.optimizer.param_groups:
                 group["lr"] = group["peak"] * self.rate_share(step)
+                if self.settings.momentum:
+                    ends, peak = self.settings.momentum
+                    height = self.settings.schedule.height(step, self.settings.steps)
+                    group["betas"] = ends + (peak - ends) * height, group["betas"][1]
             self.scaler.step(self.optimizer)
             self.scaler.update()
             self.optimizer.zero_grad()
@@ -119,29 +124,40 @@ class Stepper:
         return bool(torch.stack([p.isfinite().all() for p in self.objective.parameters()]).all())
 
 
-def _diverged(step: int, checkpoint: Path) -> OnevecError:
-    kept = f"The last good checkpoint is {checkpoint}." if checkpoint.exists() else ""
-    return OnevecError(
+def _diverged(step: int, checkpoint: Path | None) -> Diverged:
+    kept = (
+        f"The last good checkpoint is {checkpoint}." if checkpoint and checkpoint.exists() else ""
+    )
+    return Diverged(
         f"The loss or the weights stopped being finite by step {step}. "
         f"Lower the learning rate, or set `precision: fp32`. {kept}"
     )
 
 
 def train(
-    objective: Objective, settings: Optimisation, runtime: Runtime, folder: Path
+    objective: Objective,
+    settings: Optimisation,
+    runtime: Runtime,
+    folder: Path | None,
+    on_dev: Callable[[int, dict[str, float]], None] = lambda step, figures: None,
 ) -> pd.DataFrame:
-    """Train in place, going on from `folder`'s checkpoint if it has one, and return the history."""
+    """Train in place, going on from `folder`'s checkpoint if it has one, and return the history.
+
+    With no folder nothing is written. `on_dev` hears the dev figures once training has begun.
+    """
     stepper = Stepper(objective, settings, runtime)
-    main, checkpoint = stepper.accelerator.is_main_process, folder / "checkpoint.pt"
+    main = stepper.accelerator.is_main_process
+    checkpoint = folder / "checkpoint.pt" if folder else None
     parts = {"model": objective, "optimizer": stepper.optimizer, "scaler": stepper.scaler}
-    done, history = load_checkpoint(checkpoint, parts)
+    done, history = load_checkpoint(checkpoint, parts) if checkpoint else (0, [])
     stepper.accelerator.wait_for_everyone()
-    log_every = min(MAX_STEPS_BETWEEN_LOGS, max(1, settings.steps // LOG_POINTS))
+    log_points = LOG_POINTS if folder else 1
+    log_every = min(MAX_STEPS_BETWEEN_LOGS, max(1, settings.steps // log_points))
     dev_steps = {
         math.ceil(settings.steps * n / settings.evaluations)
         for n in range(1, settings.evaluations + 1)
     }
-    board = SummaryWriter(folder / "tensorboard", purge_step=done + 1) if main else None
+    board = SummaryWriter(folder / "tensorboard", purge_step=done + 1) if main and folder else None
 
     def record(split: str, figures: dict[str, float], **more: float) -> None:
         history.append({"split": split, "step": done, **figures, **more})
@@ -153,8 +169,8 @@ def train(
         watched = [list(row.values())[2] for row in history if row["split"] == "dev"]
         return reached_plateau(watched, settings.plateau_patience, settings.plateau_tolerance)
 
-    if not history:
-        record("dev", stepper.evaluate(0))
+    if not history and (dev := stepper.evaluate(0)):
+        record("dev", dev)
     batches, window = objective.batches(done, stepper.share, stepper.device), []
     logged = saved = time.perf_counter()
     bar = tqdm(
@@ -162,6 +178,7 @@ def train(
         initial=done,
         unit="step",
         mininterval=1,
+        delay=PROGRESS_DELAY_SECONDS,
         disable=not (main and runtime.progress),
     )
     with bar, board or nullcontext():
@@ -181,8 +198,9 @@ def train(
             record("train", figures, rate=rate, seconds=seconds, **device_load(stepper.device))
             bar.set_postfix(loss=f"{figures['loss']:.2f}", refresh=False)
             if done in dev_steps:
-                record("dev", stepper.evaluate(done))
-            if main and time.perf_counter() - saved >= runtime.checkpoint_seconds:
+                record("dev", dev := stepper.evaluate(done))
+                on_dev(done, dev)
+            if main and checkpoint and time.perf_counter() - saved >= runtime.checkpoint_seconds:
                 save_checkpoint(checkpoint, parts, done, history)
                 saved = time.perf_counter()
             window, logged = [], time.perf_counter()

@@ -21,6 +21,7 @@ class Optimisation:
     schedule: RateSchedule = field(default_factory=RateSchedule)
     optimizer: Literal["adamw", "amsgrad", "muon"] = "adamw"
     embedding_rate_factor: float = 1.0
+    momentum: tuple[float, float] | None = None  # at a cycle's two ends, and at its peak
     weight_decay: float = 1e-6
     max_gradient_norm: float = 1.0
     accumulation: int = 1

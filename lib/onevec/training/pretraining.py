@@ -35,6 +35,7 @@ class Stage:
     losses: Losses = field(default_factory=Losses)
     kl: KlSchedule = field(default_factory=KlSchedule)
     first_batch: int = 0  # a later phase reads on where the one before it stopped
+    masked: bool = False  # masked language modelling, instead of the losses above
 
 
 class Pretraining(Objective):

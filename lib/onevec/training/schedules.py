@@ -10,16 +10,26 @@ class RateSchedule:
     """The share of the peak rate.
 
     `cyclical` is BiVaSE's: triangles, each half as high as the one before. `trapezoid` warms up,
-    holds, and falls to zero over the last `decay` of the run.
+    holds, and falls to zero over the last `decay` of the run. `one-cycle` rises from `start` over
+    the warm-up, and then falls to zero.
     """
 
-    shape: Literal["cyclical", "trapezoid"] = "trapezoid"
+    shape: Literal["cyclical", "trapezoid", "one-cycle"] = "trapezoid"
     cycles: int = 1
     warmup: float = 0.05
     decay: float = 0.6
+    start: float = 0.0
+
+    def height(self, step: int, steps: int) -> float:
+        """The one cycle, from 0 up to 1 and back."""
+        progress = (step + 0.5) / steps
+        return min(progress / self.warmup, (1 - progress) / (1 - self.warmup))
 
     def __call__(self, step: int, steps: int) -> float:
         progress = (step + 0.5) / steps
+        if self.shape == "one-cycle":
+            base = self.start if progress < self.warmup else 0
+            return base + (1 - base) * self.height(step, steps)
         if self.shape == "cyclical":
             cycle, within = divmod(progress * self.cycles, 1)
             return float((1 - abs(2 * within - 1)) / 2**cycle)

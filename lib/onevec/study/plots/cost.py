@@ -1,5 +1,7 @@
 """Figures of speed and scale."""
 
+from typing import Any
+
 import pandas as pd
 
 from onevec.study import style
@@ -21,6 +23,16 @@ def ratios(table: pd.DataFrame) -> None:
     axis.axvline(1, color="0.2", linestyle="--", zorder=0)
     axis.invert_yaxis()
     axis.set(xlabel="measured / target", xlim=(0, share.max() * 1.45))
+
+
+def convergence(report: dict[str, Any]) -> None:
+    _, (axis,) = panels()
+    curves = pd.DataFrame(report["curves"]).groupby("side", sort=False)
+    for (side, curve), colour in zip(curves, (style.GREEN, style.GREY), strict=True):
+        axis.plot(curve["seconds"], curve["accuracy"], "o-", color=colour, label=side, markersize=3)
+    axis.axhline(report["target_accuracy"], color="0.2", linestyle="--", linewidth=1)
+    axis.set(xlabel="training time (s)", ylabel="dev retrieval accuracy")
+    axis.legend()
 
 
 def corpus_scaling(table: pd.DataFrame) -> None:

@@ -25,7 +25,7 @@ def _capped(table: pd.DataFrame, rows: int) -> pd.DataFrame:
     return table.sample(rows, random_state=0) if 0 < rows < len(table) else table
 
 
-def _step(study: Study, subject: Subject, name: str, compute: Any, **inputs: Any) -> Result:
+def measure(study: Study, subject: Subject, name: str, compute: Any, **inputs: Any) -> Result:
     """`compute` gets a scoreboard, the loaded encoder, the test sets and `inputs`."""
 
     def loaded(files: Path, subject: Subject, data: EvaluationData, **inputs: Any) -> Output:
@@ -57,7 +57,7 @@ def _retrieval(board: Scoreboard, encoder: Any, sets: Any, seen: list[str], rows
 def retrieval(study: Study, subject: Subject) -> Result:
     """Tatoeba and NTREX, in the languages of the training pairs."""
     p = study.params
-    return _step(
+    return measure(
         study, subject, "retrieval", _retrieval, seen=p.pair_languages, rows=p.benchmark_rows
     )
 
@@ -91,7 +91,7 @@ def wide_retrieval(study: Study, subject: Subject) -> Result:
     """Tatoeba's other languages, and the micro averages `seen`, `unseen` and `all`."""
     p, seen = study.params, retrieval(study, subject)
     inputs = {"seen": seen, "languages": p.tatoeba_languages, "pairs": p.unseen_pairs}
-    return _step(study, subject, "wide-retrieval", _wide_retrieval, **inputs)
+    return measure(study, subject, "wide-retrieval", _wide_retrieval, **inputs)
 
 
 def _xnli(board: Scoreboard, encoder: Any, sets: Any, rows: int) -> Output:
@@ -102,7 +102,7 @@ def _xnli(board: Scoreboard, encoder: Any, sets: Any, rows: int) -> Output:
 
 
 def xnli(study: Study, subject: Subject) -> Result:
-    return _step(study, subject, "xnli", _xnli, rows=study.params.benchmark_rows)
+    return measure(study, subject, "xnli", _xnli, rows=study.params.benchmark_rows)
 
 
 def _xquad(board: Scoreboard, encoder: Any, sets: Any, rows: int) -> Output:
@@ -115,7 +115,7 @@ def _xquad(board: Scoreboard, encoder: Any, sets: Any, rows: int) -> Output:
 
 
 def xquad(study: Study, subject: Subject) -> Result:
-    return _step(study, subject, "xquad", _xquad, rows=study.params.benchmark_rows)
+    return measure(study, subject, "xquad", _xquad, rows=study.params.benchmark_rows)
 
 
 def _stsb(board: Scoreboard, encoder: Any, sets: Any, rows: int) -> Output:
@@ -127,7 +127,7 @@ def _stsb(board: Scoreboard, encoder: Any, sets: Any, rows: int) -> Output:
 
 
 def stsb(study: Study, subject: Subject) -> Result:
-    return _step(study, subject, "stsb", _stsb, rows=study.params.benchmark_rows)
+    return measure(study, subject, "stsb", _stsb, rows=study.params.benchmark_rows)
 
 
 def _greetings(board: Scoreboard, encoder: Any, sets: Any) -> Output:
@@ -137,7 +137,7 @@ def _greetings(board: Scoreboard, encoder: Any, sets: Any) -> Output:
 
 def greetings(study: Study, subject: Subject) -> Result:
     """Cosines between the sample's ways to ask "how are you", and its unrelated sentences."""
-    return _step(study, subject, "greetings", _greetings)
+    return measure(study, subject, "greetings", _greetings)
 
 
 def _translation(
@@ -169,4 +169,4 @@ def translation(study: Study, subject: Subject) -> Result:
     """BLEU and chrF into English from the vector alone: by beam search, and greedily."""
     p = study.variant(study.params.variants.get(subject.name, {})).params
     inputs = {"languages": p.pair_languages, "rows": p.translation_rows, "beams": p.beams}
-    return _step(study, subject, "translation", _translation, **inputs)
+    return measure(study, subject, "translation", _translation, **inputs)

@@ -21,6 +21,8 @@ from onevec.models.encoder import load_pretrained
 from onevec.study.results import Output, Result
 from onevec.study.store import Study
 
+Cell = tuple[str, str]  # a task and a language
+
 EXAMPLE_TRIPLES = (3, 130, 250)
 
 
@@ -168,3 +170,13 @@ def tasks(study: Study) -> Result:
     p = study.params
     inputs = {"languages": p.languages, "task_files": p.task_files, "seed": p.data_seed}
     return study.step("tasks", _tasks, 1, data=EvaluationData(p.evaluation_data), **inputs)
+
+
+def cells(study: Study) -> list[Cell]:
+    counts = tasks(study)["counts"]
+    return list(dict.fromkeys(zip(counts["task"], counts["language"], strict=True)))
+
+
+def task_rows(tasks: Result, cell: Cell) -> pd.DataFrame:
+    wanted = [("task", "==", cell[0]), ("language", "==", cell[1])]
+    return pd.read_parquet(tasks.files / "tasks.parquet", filters=wanted)

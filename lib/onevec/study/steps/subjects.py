@@ -5,11 +5,18 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from onevec.data.corpus import open_split
-from onevec.evaluation.encoders import CharacterTfidf, ConstantEncoder, PretrainedEncoder
-from onevec.evaluation.intervals import Score
+from onevec.evaluation.encoders import (
+    CharacterTfidf,
+    ConstantEncoder,
+    PretrainedEncoder,
+    language_model,
+)
+from onevec.evaluation.intervals import Score, bootstrap, mcc, mean_score
+from onevec.evaluation.probes import split_of
 from onevec.study.results import Output, Result
 from onevec.study.steps import data, training
 from onevec.study.store import Study
@@ -20,8 +27,8 @@ TFIDF_ROWS = 20_000
 
 
 @lru_cache(maxsize=1)
-def _pretrained(checkpoint: str, device: str) -> PretrainedEncoder:
-    return PretrainedEncoder(checkpoint, device)
+def _pretrained(checkpoint: str, device: str, plain: bool) -> Any:
+    return language_model(checkpoint).to(device) if plain else PretrainedEncoder(checkpoint, device)
 
 
 @dataclass(frozen=True)
@@ -32,12 +39,18 @@ class Subject:
     trained: Result | None = None
     checkpoint: str = ""
     tfidf_corpus: Result | None = None
+    languages: tuple[str, ...] = ()  # a baseline's; it is a plain language model
+    tasks: tuple[str, ...] = ()
+
+    def takes(self, cell: data.Cell) -> bool:
+        pairs = zip(cell, (self.tasks, self.languages), strict=True)
+        return all(name in allowed or not allowed for name, allowed in pairs)
 
     def load(self, runtime: Runtime) -> Any:
         if self.trained:
             return training.load_model(self.trained, runtime)
         if self.checkpoint:
-            return _pretrained(self.checkpoint, str(runtime.torch_device()))
+            return _pretrained(self.checkpoint, str(runtime.torch_device()), bool(self.languages))
         if self.tfidf_corpus:
             corpus = open_split(self.tfidf_corpus.files, "train")
             rows = corpus[:: -(-len(corpus) // TFIDF_ROWS)]
@@ -47,6 +60,13 @@ class Subject:
 
 def peers(study: Study) -> list[Subject]:
     return [Subject(name, checkpoint=source) for name, source in study.params.peers.items()]
+
+
+def baselines(study: Study) -> list[Subject]:
+    return [
+        Subject(name, None, row.checkpoint, languages=tuple(row.languages), tasks=tuple(row.tasks))
+        for name, row in study.params.baselines.items()
+    ]
 
 
 def tfidf(study: Study) -> Subject:
@@ -78,6 +98,15 @@ class Scoreboard:
         for name, values in columns.items():
             self.outcomes.append([task, language, name, " ".join(str(int(v)) for v in values)])
 
+    def classify(self, cell: data.Cell, task: pd.DataFrame, predicted: np.ndarray) -> float:
+        """Score the labels predicted for a task's test split, and return their MCC."""
+        classes = np.unique(task["label"].to_numpy(str))
+        true, said = (np.searchsorted(classes, c) for c in (split_of(task, "test")[1], predicted))
+        scores = {"mcc": bootstrap(mcc, true, said), "accuracy": mean_score(true == said)}
+        self.add(*cell, scores)
+        self.keep(*cell, label=true, predicted=said)
+        return scores["mcc"].value
+
     def output(self, summary: dict[str, Any] | None = None, **tables: pd.DataFrame) -> Output:
         tables["scores"] = pd.DataFrame(self.scores, columns=SCORE_COLUMNS)
         if self.outcomes:
@@ -91,5 +120,6 @@ class Scoreboard:
         )
 
 
-def scores_of(results: Sequence[Result]) -> pd.DataFrame:
-    return pd.concat([result["scores"] for result in results], ignore_index=True)
+def scores_of(results: Sequence[Result], metric: str = "") -> pd.DataFrame:
+    scores = pd.concat([result["scores"] for result in results], ignore_index=True)
+    return scores[scores["metric"] == metric] if metric else scores

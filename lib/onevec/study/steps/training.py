@@ -15,6 +15,7 @@ from onevec.study.schema import ABLATIONS
 from onevec.study.steps import data
 from onevec.study.store import Study
 from onevec.training.loop import train
+from onevec.training.masking import MaskedLanguage
 from onevec.training.pretraining import Pretraining, Stage
 from onevec.training.runtime import Runtime, explaining_memory
 
@@ -39,12 +40,12 @@ def _untrained(files: Path, architecture: Architecture, tokens: Result, seed: in
     return _keep(new_model(architecture, tokens, seed), files)
 
 
-def untrained(study: Study) -> Result:
+def untrained(study: Study, name: str = "untrained") -> Result:
     """BiVaSE before its first step."""
     tokens = data.tokens(study, data.corpus(study, "sentences"))
     architecture = recipes.bivase_architecture(study.params)
     return study.step(
-        "untrained", _untrained, 1, architecture=architecture, tokens=tokens, seed=study.params.seed
+        name, _untrained, 1, architecture=architecture, tokens=tokens, seed=study.params.seed
     )
 
 
@@ -67,7 +68,9 @@ def pretrain(
     after: Result | None = None,
 ) -> Result:
     """Train a new model through `stage`, or go on from the weights that `after` ended with."""
-    batch_parameter = f"{name.split('-')[0]}_batch_tokens"
+    batch_parameter = (
+        f"{name.split('-')[0] if tokens.summary['target_tokens'] else 'bivase'}_batch_tokens"
+    )
 
     def compute(
         files: Path,
@@ -85,7 +88,11 @@ def pretrain(
                 else new_model(architecture, tokens, settings.seed)
             )
             model.autoencoder.recompute_activations(runtime.gradient_checkpointing)
-            objective = Pretraining(model.autoencoder, stage, tokens.files, batch_parameter)
+            objective = (
+                MaskedLanguage(model, stage, tokens.files)
+                if stage.masked
+                else Pretraining(model.autoencoder, stage, tokens.files, batch_parameter)
+            )
             history = train(objective, settings, runtime, files / "training")
         if not runtime.accelerator().is_main_process:
             return Output()
@@ -110,14 +117,14 @@ def pretrain(
     return study.step(name, compute, 1, together, runtime=study.runtime, **inputs)
 
 
-def bivase(study: Study, phase: int = 4) -> Result:
-    """BiVaSE at the end of a phase."""
-    before = bivase(study, phase - 1) if phase > 1 else None
-    stage = recipes.bivase_stage(study.params, phase, before.summary if before else None)
+def bivase(study: Study, phase: int = 4, name: str = "bivase", language: str = "") -> Result:
+    """BiVaSE at the end of a phase. With `language`, it trains on that language alone."""
+    before = bivase(study, phase - 1, name, language) if phase > 1 else None
+    stage = recipes.bivase_stage(study.params, phase, before.summary if before else None, language)
     tokens = data.tokens(study, data.corpus(study, "sentences"))
     return pretrain(
         study,
-        f"bivase-phase-{phase}",
+        f"{name}-phase-{phase}",
         recipes.bivase_architecture(study.params),
         stage,
         tokens,
