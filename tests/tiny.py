@@ -1,5 +1,7 @@
 """Tiny models and corpora, made from the bundled sample."""
 
+import numpy as np
+import pandas as pd
 import torch
 
 from onevec.data.cleaning import Cleaning
@@ -51,6 +53,11 @@ def tokenised(folder, selection, tokenizer=None):
     for split in ("train", "dev"):
         tokenise_corpus(open_split(text, split), tokenizer, 64, folder / f"{split}.arrow")
     return tokenizer
+
+
+def task(texts, labels):
+    splits = np.resize(["train", "dev", "test"], len(texts))
+    return pd.DataFrame({"text": texts, "label": labels, "split": splits})
 
 
 def gradients(module):

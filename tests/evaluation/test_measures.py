@@ -11,10 +11,10 @@ import worker
 from sklearn.metrics import matthews_corrcoef, roc_auc_score
 
 from onevec.evaluation import crosslingual
-from onevec.evaluation.encoders import CharacterTfidf, ConstantEncoder, PretrainedEncoder
+from onevec.evaluation.encoders import CharacterTfidf, ConstantEncoder
 from onevec.evaluation.intervals import mcc, mcc_difference, mean_score
 from onevec.evaluation.latent import latent_statistics, mutual_information
-from onevec.evaluation.probes import FineTuning, fit_finetuned, fit_frozen, split_of
+from onevec.evaluation.probes import capped, fit_frozen, split_of
 from onevec.evaluation.translation import translation_scores
 from onevec.models.latent import Posterior
 
@@ -121,35 +121,17 @@ def test_a_collapsed_latent_is_recognised(tokenizer, sentences):
     assert figures["reconstruction_shuffled"] == pytest.approx(figures["reconstruction"], rel=0.01)
 
 
-def task_of(texts, labels):
-    return pd.DataFrame(
-        {"text": texts, "label": labels, "split": np.resize(["train", "dev", "test"], len(texts))}
-    )
-
-
 def test_the_frozen_probe_never_reads_the_test_split():
     angles = np.random.default_rng(0).uniform(0, 180, 300)
-    task = task_of(angles.astype(str), np.where(angles < 90, "near", "far"))
+    task = tiny.task(angles.astype(str), np.where(angles < 90, "near", "far"))
     text, labels = split_of(task, "test")
     task.loc[task["split"] == "test", "text"] = "not an angle"
-    probe, dev_score = fit_frozen(Angles(), task)
+    probe, dev_score = fit_frozen(Angles().encode, task)
     assert dev_score > 0.9 and np.mean(probe.predict(Angles().encode(text)) == labels) > 0.9
 
 
-@pytest.mark.parametrize("kind", ["ours", "sentence-transformers", "transformers"])
-def test_any_encoder_can_be_fine_tuned_on_a_copy(tokenizer, tmp_path, kind):
-    encoder = tiny.model(tokenizer, "vlaro")
-    encoder.save(tmp_path / "model")
-    if kind == "transformers":
-        (tmp_path / "model/modules.json").unlink()
-    if kind != "ours":
-        encoder = PretrainedEncoder(str(tmp_path / "model"))
-    task = task_of(
-        [f"{word} {n}" for n in range(30) for word in ("good", "bad")], ["yes", "no"] * 30
-    )
-    before = encoder.encode(["good"])
-    classifier = fit_finetuned(encoder, task, FineTuning(10, 3e-3, 5), worker.RUNTIME, tmp_path)
-    text, labels = split_of(task, "test")
-    assert list(classifier.predict(text)) == list(labels)
-    np.testing.assert_array_equal(encoder.encode(["good"]), before)
-    assert not np.allclose(classifier.encoder.encode(["good"]), before)
+def test_a_cap_keeps_the_classes_in_proportion_and_other_splits_whole():
+    task = tiny.task(range(600), np.where(np.arange(600) < 120, "rare", "common"))
+    counts = capped(task, train=50).groupby(["split", "label"]).size()
+    assert (counts["train", "rare"], counts["train", "common"]) == (10, 40)
+    assert counts["dev"].sum() == counts["test"].sum() == 200

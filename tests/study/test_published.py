@@ -1,4 +1,4 @@
-"""What the README says of the published run."""
+"""The published run, and what the README says of it."""
 
 import pandas as pd
 import pytest
@@ -25,6 +25,17 @@ TENSE = [("tense", language, "mcc") for language in ("en", "hu")]
 )
 def test_the_readmes_figures_are_the_published_scores(label, model, columns):
     scores = pd.read_csv(project.RESULTS / "scores.csv").query("model == @model")
-    values = scores.groupby(["task", "language", "metric"])["value"].first()
+    scores = scores.query("protocol in ('frozen', 'zero-shot')")
+    values = scores.set_index(["task", "language", "metric"])["value"]
     row = " | ".join([label, *(f"{values[column]:.3f}" for column in columns)])
     assert f"| {row} |\n" in (project.ROOT / "README.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("number", [3, 4, 5, 6])
+def test_our_models_and_the_floors_fill_the_papers_tables(number):
+    table = pd.read_csv(project.RESULTS / f"tables/table-{number}.csv")
+    rows = ["bivase", "vlaro", "untrained"] + ["tfidf"] * (number < 5)
+    filled = table.dropna(subset=["value", "ci_low", "ci_high"])
+    assert filled.groupby("model").size()[rows].tolist() == [4] * len(rows)
+    keys = ["model", "task", "language", "protocol", "value"]
+    assert len(filled.merge(pd.read_csv(project.RESULTS / "scores.csv"), on=keys)) >= len(filled)

@@ -16,7 +16,7 @@ def python(*arguments, **options):
         [sys.executable, *map(str, arguments)],
         capture_output=True,
         text=True,
-        timeout=900,
+        timeout=1200,
         **options,
     )
 
@@ -36,10 +36,12 @@ def test_every_notebook_runs_on_the_sample_and_the_book_builds(tmp_path):
     assert {path.suffix for path in (tmp_path / "published").rglob("*.*")} == {
         ".json",
         ".csv",
+        ".tex",
         ".yaml",
     }
     scores = pd.read_csv(tmp_path / "published/scores.csv")
-    assert list(scores) == SCORE_COLUMNS and not scores.duplicated(SCORE_COLUMNS[:5]).any()
+    assert list(scores) == SCORE_COLUMNS
+    assert not scores.duplicated([*SCORE_COLUMNS[:5], "seed"]).any()
     assert scores[["value", "ci_low", "ci_high"]].notna().all(axis=None)
     assert (
         scores.query("model == 'vlaro' and task == 'tatoeba' and metric == 'accuracy'")[

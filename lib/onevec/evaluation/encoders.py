@@ -7,12 +7,12 @@ from typing import Any, Protocol
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from torch import Tensor, nn
-from transformers import AutoTokenizer
+from transformers import AutoConfig, AutoTokenizer
 
-from onevec.errors import CannotLoad
+from onevec.errors import CannotLoad, OnevecError
 from onevec.models.architecture import Architecture
 from onevec.models.autoencoder import build_autoencoder
-from onevec.models.encoder import load_pretrained
+from onevec.models.encoder import BERT_FAMILY, first_position, load_pretrained
 from onevec.models.sentence_model import SentenceModel
 
 
@@ -49,7 +49,11 @@ class PretrainedEncoder(nn.Module):
 def language_model(checkpoint: str) -> SentenceModel:
     """A BERT or RoBERTa checkpoint with mean pooling, on our packed path."""
     tokenizer = load_pretrained(AutoTokenizer, checkpoint)
-    architecture = Architecture(start=checkpoint, latent="point", decoder="none")
+    config = load_pretrained(AutoConfig, checkpoint)
+    if config.model_type not in BERT_FAMILY:
+        raise OnevecError(f"A baseline must be one of {BERT_FAMILY}, and not {config.model_type}.")
+    limit = min(Architecture.max_tokens, config.max_position_embeddings - first_position(config))
+    architecture = Architecture(start=checkpoint, max_tokens=limit, latent="point", decoder="none")
     return SentenceModel(build_autoencoder(architecture, tokenizer), tokenizer)
 
 

@@ -119,6 +119,7 @@ def run(given: dict[str, Any], only: str | None = None, fresh: bool = False) -> 
                 shutil.rmtree(folder / stored, ignore_errors=True)
         if fresh or only is None:
             (folder / MANIFEST).unlink(missing_ok=True)
+            shutil.rmtree(folder / "tables", ignore_errors=True)
         study.forget_used_steps()
         for notebook in notebooks:
             say(f"== {notebook.stem}")
@@ -165,6 +166,8 @@ def publish(folder: Path, results: Path = project.RESULTS) -> int:
                     scratch / step,
                     ignore=shutil.ignore_patterns("files", ".*"),
                 )
+        with replacing(results / "tables") as scratch:
+            shutil.copytree(folder / "tables", scratch, dirs_exist_ok=True)
         shutil.copy(folder / "scores.csv", results)
         (results / "params.yaml").write_text(
             yaml.safe_dump(manifest["params"], sort_keys=False), "utf-8"
