@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 from onevec.bench import convergence, encoding, training
 from onevec.bench.tuning import run_trial
 from onevec.cli import app
+from onevec.study import measurements
 
 
 def bench(*arguments):
@@ -51,3 +52,9 @@ def test_a_tuning_trial_reports_dev_figures(tmp_path):
     assert (
         json.loads(row["changes"]) == {"laro_pooling": "mean"} and 0 <= row["retrieval_error"] <= 1
     )
+
+
+def test_the_plain_side_has_the_best_rate_on_record():
+    trials = measurements.tuning("adamw")
+    best = trials.loc[trials["retrieval_error"].idxmin(), "rate"]
+    assert float(best) == convergence.PLAIN["vlaro_rate"]

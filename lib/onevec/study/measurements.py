@@ -27,7 +27,7 @@ def tuning(name: str) -> pd.DataFrame:
 
 
 def table(name: str) -> pd.DataFrame:
-    """A table saved from a run of `params/peers.yaml` or `params/distilroberta.yaml`."""
+    """A table saved from a run with a pretrained model. The manual has the commands."""
     return pd.read_csv(FOLDER / f"{name}.csv")
 
 
