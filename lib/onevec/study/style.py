@@ -1,5 +1,6 @@
 """One look for every figure, and one colour for each model."""
 
+import re
 from zlib import crc32
 
 import matplotlib as mpl
@@ -42,7 +43,7 @@ MARKERS = "osD^vP<X"
 
 def colour(model: str) -> str:
     """A variant with no colour of its own has its recipe's."""
-    known = MODEL_COLOURS.get(model) or MODEL_COLOURS.get(model.split("-")[0])
+    known = MODEL_COLOURS.get(model) or MODEL_COLOURS.get(re.split("[- ]", model)[0])
     return known or PALETTE[crc32(model.encode()) % len(PALETTE)]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from onevec.study import style
-from onevec.study.plots.grid import panels, shared_legend
+from onevec.study.plots.grid import log_scale, panels, shared_legend
 
 
 def rate_curves(curves: pd.DataFrame) -> None:
@@ -19,7 +19,8 @@ def rate_curves(curves: pd.DataFrame) -> None:
             look = {"color": style.colour(model), "label": f"{model}, {pooling}", "markersize": 4}
             axis.plot(line["rate"], line["dev_mcc"], shape, **look)
         axis.axhline(0, color="0.8", zorder=0)
-        axis.set(title=" ".join(cell), xlabel="peak rate", ylabel="dev MCC", xscale="log")
+        axis.set(title=" ".join(cell), xlabel="peak rate", ylabel="dev MCC")
+        log_scale(axis)
     for axis in axes[len(cells) :]:
         axis.remove()
     shared_legend(figure, 3)
@@ -34,7 +35,8 @@ def shuffle_buffers(orders: pd.DataFrame) -> None:
         right.plot(line["buffer"], line["positive"], "o-", color=colour)
     sizes = sorted(orders["buffer"].unique())
     for axis, label in ((left, "test MCC"), (right, "share predicted positive")):
-        axis.set(xlabel="rows in the shuffle buffer", ylabel=label, xscale="log")
+        axis.set(xlabel="rows in the shuffle buffer", ylabel=label)
+        log_scale(axis)
         axis.set_xticks(sizes, [*map(str, sizes[:-1]), "all"])
         axis.minorticks_off()
     shared_legend(figure)
@@ -42,7 +44,7 @@ def shuffle_buffers(orders: pd.DataFrame) -> None:
 
 def cosine_spreads(histograms: Mapping[str, pd.DataFrame], threshold: float) -> None:
     rows = -(-len(histograms) // 2)
-    figure, axes = panels(2, rows, height=0.5 + 1.9 * rows, sharex=True)
+    figure, axes = panels(2, rows, height=0.5 + 2.1 * rows)
     for axis, (model, table) in zip(axes, histograms.items(), strict=False):
         edges = np.append(table["low"], 1)
         for kind, colour in (("unrelated", style.GREY), ("paraphrases", style.RED)):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from onevec.study import style
-from onevec.study.plots.grid import panels, shared_legend
+from onevec.study.plots.grid import log_scale, panels, shared_legend
 from onevec.study.plots.training import LABELS, SMOOTHING
 from onevec.study.results import Result
 
@@ -21,7 +21,8 @@ def learning_curves(results: Sequence[Result]) -> None:
             left.plot("step", "dev_mcc", data=curves[curves["labels"] == most], **look)
             right.plot(curves.groupby("labels")["test_mcc"].first(), **look)
             left.set(title=f"{language}, {most:,} labels", xlabel="step", ylabel="dev MCC")
-            right.set(title=language, xlabel="labels", ylabel="test MCC", xscale="log")
+            right.set(title=language, xlabel="labels", ylabel="test MCC")
+            log_scale(right)
             right.set_xticks(sizes := curves["labels"].unique(), map(str, sizes))
             right.minorticks_off()
     shared_legend(figure)
@@ -36,7 +37,7 @@ def collapse(histories: Mapping[str, Sequence[pd.DataFrame]]) -> None:
                 smooth = train[name].rolling(3 * SMOOTHING, center=True, min_periods=1).mean()
                 axis.plot(train["step"], smooth, color=style.colour(model), label=model)
                 axis.set(xlabel="step", ylabel=LABELS[name])
-    axes[0].set_yscale("log")
+    log_scale(axes[0], "y")
     shared_legend(figure, 2)
 
 
@@ -47,7 +48,8 @@ def rate_distortion(table: pd.DataFrame) -> None:
         for beta, *point in part[["β", "kl", "reconstruction"]].to_numpy():
             axis.annotate(f"β = {beta:g}", point, (5, 5), textcoords="offset points", size=8)
     axis.margins(0.12)
-    axis.set(xlabel="rate: KL (nats a sentence)", xscale="log")
+    axis.set(xlabel="rate: KL (nats a sentence)")
+    log_scale(axis)
     axis.set(ylabel=f"distortion: {LABELS['reconstruction']}")
     shared_legend(figure)
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import matplotlib.pyplot as plt
+from matplotlib import ticker
 
 WIDTH = 7.5
 
@@ -19,3 +20,11 @@ def shared_legend(figure: Any, columns: int = 4) -> None:
         for handle, label in zip(*axis.get_legend_handles_labels(), strict=True)
     }
     figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+
+
+def log_scale(axis: Any, side: str = "x") -> None:
+    """With plain labels. The usual ones are mathematics, which our figures do not parse."""
+    axis.set(**{f"{side}scale": "log"})
+    ticks = getattr(axis, f"{side}axis")
+    ticks.set_major_formatter("{x:g}")
+    ticks.set_minor_formatter(ticker.LogFormatter())

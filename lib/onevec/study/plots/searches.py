@@ -9,7 +9,7 @@ from sklearn.metrics import confusion_matrix
 
 from onevec.study import style
 from onevec.study.comparisons import predictions
-from onevec.study.plots.grid import panels, shared_legend
+from onevec.study.plots.grid import log_scale, panels, shared_legend
 from onevec.study.results import Result
 
 STATE_LOOKS = {
@@ -30,7 +30,8 @@ def trials(result: Result) -> None:
         left.plot(curve["epoch"], curve["dev_mcc"], markevery=[-1], linewidth=1, **look)
         right.plot(trial["rate"], trial["dev_mcc"], linestyle="", label=state, **look)
     left.set(xlabel="epoch", ylabel="dev MCC")
-    right.set(xlabel="peak rate", xscale="log")
+    right.set(xlabel="peak rate")
+    log_scale(right)
     shared_legend(figure)
 
 
