@@ -11,8 +11,11 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from onevec.data.corpus import open_split
+from onevec.evaluation.crosslingual import retrieval_hits
 from onevec.evaluation.probes import fit_frozen
 from onevec.study.params import load_params, read_params
 from onevec.study.results import Result, write_table
@@ -29,12 +32,20 @@ def _tense_on_dev(study: Study, trained: Result) -> dict[str, float]:
     }
 
 
+def _retrieval_by_origin(study: Study, trained: Result) -> dict[str, float]:
+    """Each collection's dev pairs among themselves, so that news does not drown in Tatoeba."""
+    model = training.load_model(trained, study.runtime)
+    pairs = open_split(data.corpus(study, "pairs").files, "dev").to_pandas()
+    groups = pairs.rename(columns={"target": "english"}).groupby(["origin", "language"])
+    return {f"{o}_{name}": np.mean(retrieval_hits(model, rows)) for (o, name), rows in groups}
+
+
 def run_trial(base: dict[str, Any], recipe: str, changes: dict[str, Any]) -> dict[str, Any]:
     study = Study(load_params(base | changes))
     result = training.bivase(study) if recipe == "bivase" else training.translator(study, recipe)
     last = result["history"].query("split == 'dev'").dropna(axis=1).iloc[-1].drop(["split", "step"])
     made_by = {name: result.record[name] for name in ("hardware", "precision")}
-    probes = _tense_on_dev(study, result) if recipe == "bivase" else {}
+    probes = (_tense_on_dev if recipe == "bivase" else _retrieval_by_origin)(study, result)
     return {"changes": json.dumps(changes), **last, **probes, **made_by}
 
 

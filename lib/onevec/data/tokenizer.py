@@ -10,6 +10,7 @@ from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers,
 from tokenizers.trainers import BpeTrainer
 from transformers import PreTrainedTokenizerFast
 
+from onevec.data.casing import capitalised_words
 from onevec.data.corpus import CHUNK_ROWS, write_arrow
 from onevec.data.packing import token_ids
 
@@ -42,6 +43,9 @@ def train_tokenizer(corpus: Dataset, size: int, lowercase: bool = False) -> PreT
     tokenizer.post_processor = processors.TemplateProcessing(
         single="<s> $A </s>", special_tokens=[("<s>", 1), ("</s>", 2)]
     )
+    targets = (text for chunk in corpus.iter(CHUNK_ROWS) for text in chunk["target"][::stride])
+    # Among the tokenizer's settings, the list is saved and loaded wherever the tokenizer is.
+    casing = {"capitalised_words": " ".join(capitalised_words(targets))} if lowercase else {}
     return PreTrainedTokenizerFast(
         tokenizer_object=tokenizer,
         pad_token="<pad>",
@@ -49,6 +53,7 @@ def train_tokenizer(corpus: Dataset, size: int, lowercase: bool = False) -> PreT
         eos_token="</s>",
         mask_token="<mask>",
         split_special_tokens=True,  # "</s>" in a user's sentence is text
+        **casing,
     )
 
 

@@ -8,11 +8,11 @@ from onevec.evaluation.intervals import RESAMPLES, Score
 
 
 def translation_scores(
-    hypotheses: list[str], references: list[str], lowercase: bool = False
+    hypotheses: list[str], references: list[str]
 ) -> dict[str, tuple[Score, str]]:
     """Each metric's score from 0 to 100, with sacrebleu's own interval and its signature."""
     scores = {}
-    metrics = {"bleu": BLEU(lowercase=lowercase, force=True), "chrf": CHRF(lowercase=lowercase)}
+    metrics = {"bleu": BLEU(force=True), "chrf": CHRF()}
     for name, metric in metrics.items():
         result = metric.corpus_score(hypotheses, [references], n_bootstrap=RESAMPLES)
         signature = str(metric.get_signature())

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedTokenizerFast
 
+from onevec.data.casing import restore_capitals
 from onevec.data.packing import Packed, cut_by_tokens, pack, token_ids
 from onevec.errors import OnevecError
 from onevec.models.autoencoder import Autoencoder
@@ -104,12 +105,14 @@ class SentenceModel(nn.Module):
         start, end = self.token_ids([""])[0]
         limit = min(max_tokens, self.architecture.max_tokens)
         number = 0 if language is None else targets.index(language)
-        return [
+        texts = [
             self.tokenizer.backend_tokenizer.decode(ids).strip()
             for chunk in z.split(max(1, DECODE_ROWS // beams))
             if len(chunk)
             for ids in generate(self.autoencoder, chunk, start, end, limit, beams, number)
         ]
+        words = self.tokenizer.init_kwargs.get("capitalised_words")
+        return texts if words is None else restore_capitals(texts, words.split())
 
     def interpolate(self, a: str, b: str, steps: int = 7) -> list[str]:
         first, last = self.encode([a, b])

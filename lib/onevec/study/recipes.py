@@ -6,6 +6,7 @@ from onevec.data.batching import Batching
 from onevec.models.architecture import Architecture
 from onevec.study.schema import Params
 from onevec.study.schema.models import Recipe, Translator
+from onevec.training.augmentation import Augmentation
 from onevec.training.collation import Losses
 from onevec.training.optimizer import Optimisation
 from onevec.training.pretraining import Stage
@@ -107,6 +108,7 @@ def vlaro(params: Params) -> tuple[Architecture, Stage]:
         Batching(recipe.batch_tokens, params.pair_temperature),
         Losses(recipe.translation_weight, **recipe.model_dump(include=shared)),
         KlSchedule(0.0, recipe.beta, recipe.floor, ramp=(0.25, 0.75)),
+        augmentation=Augmentation(recipe.joined_share, recipe.subword_dropout, recipe.named_share),
     )
     if not recipe.translation_weight:
         return _translator(params, recipe, latent="linear", decoder="none"), stage

@@ -11,6 +11,7 @@ from torch import Tensor
 from onevec.data.batching import TokenisedCorpus
 from onevec.data.packing import Packed, pack, pack_shifted
 from onevec.models.architecture import Architecture
+from onevec.training.augmentation import Augmenter
 from onevec.training.loop import Share
 
 
@@ -61,6 +62,7 @@ class Collator(torch.utils.data.Dataset[list[MicroBatch]]):
     losses: Losses
     share: Share
     seed: int
+    augmenter: Augmenter | None = None
 
     def __getitem__(self, index: tuple[int, np.ndarray]) -> list[MicroBatch]:
         step, rows = index
@@ -68,32 +70,36 @@ class Collator(torch.utils.data.Dataset[list[MicroBatch]]):
         rng = np.random.default_rng([self.seed, step, 1])
         texts = self.corpus.texts.take(rows)
         targets = self.corpus.targets.take(rows) if self.corpus.paired else texts
-        copied = rng.random(len(rows)) < self.losses.copy_share
-        decoded_rows = max(
-            processes * accumulation, math.ceil(len(rows) * self.losses.decoded_share)
-        )
+        if self.augmenter:
+            texts, targets = self.augmenter.joined(texts, targets, processes * accumulation, rng)
+        total = len(texts)
+        copied = rng.random(total) < self.losses.copy_share
+        decoded_rows = max(processes * accumulation, math.ceil(total * self.losses.decoded_share))
+        read_texts, read_targets = texts, targets
+        if self.augmenter:
+            read_texts, read_targets = self.augmenter.noised(texts, targets, decoded_rows, rng)
         noise = rng.standard_normal((decoded_rows, self.architecture.width), np.float32)
         languages = self.architecture.target_languages
         language = languages.index(self.corpus.target_language(rows[0])) if languages else 0
 
         micro_batches = []
         for part in range(accumulation):
-            together = np.arange(part, len(rows), accumulation)
+            together = np.arange(part, total, accumulation)
             places = np.arange(rank, len(together), processes)
             own = together[places]
             chosen = own[own < decoded_rows]
             vectors, ranked, decoded = np.arange(len(chosen)), None, None
             if self.losses.ranking_weight:
-                encoded = [texts[row] for row in own] + [targets[row] for row in own]
+                encoded = [read_texts[row] for row in own] + [read_targets[row] for row in own]
                 vectors += len(own) * copied[chosen]
                 sides = (
                     _same([side[row] for row in together], places) for side in (texts, targets)
                 )
                 ranked = Ranked(
-                    torch.from_numpy(places), torch.from_numpy(np.logical_or(*sides)), len(rows)
+                    torch.from_numpy(places), torch.from_numpy(np.logical_or(*sides)), total
                 )
             else:
-                encoded = [targets[row] if copied[row] else texts[row] for row in chosen]
+                encoded = [(read_targets if copied[row] else read_texts)[row] for row in chosen]
             if self.architecture.decoder != "none":
                 shifted = pack_shifted([targets[row] for row in chosen])
                 tensors = torch.from_numpy(vectors), torch.from_numpy(noise[chosen])

@@ -16,6 +16,7 @@ from onevec.data.batching import Batching, TokenisedCorpus, batch_rows
 from onevec.data.packing import cut_by_tokens
 from onevec.models.autoencoder import Autoencoder
 from onevec.models.losses import free_bits, ranking_loss
+from onevec.training.augmentation import Augmentation, Augmenter
 from onevec.training.collation import Collator, Losses, MicroBatch
 from onevec.training.loop import Objective, Share
 from onevec.training.optimizer import Optimisation
@@ -36,6 +37,7 @@ class Stage:
     kl: KlSchedule = field(default_factory=KlSchedule)
     first_batch: int = 0  # a later phase reads on where the one before it stopped
     masked: bool = False  # masked language modelling, instead of the losses above
+    augmentation: Augmentation = field(default_factory=Augmentation)
 
 
 class Pretraining(Objective):
@@ -46,6 +48,10 @@ class Pretraining(Objective):
         self.model, self.stage = model, stage
         self.corpus, self.dev = TokenisedCorpus(tokens, "train"), TokenisedCorpus(tokens, "dev")
         self.batch_parameter = batch_parameter or self.batch_parameter
+        self.augmenter = None
+        if stage.augmentation != Augmentation():
+            file, limit = tokens / "tokenizer" / "tokenizer.json", model.architecture.max_tokens
+            self.augmenter = Augmenter(stage.augmentation, file, limit)
 
     def forward(self, batch: MicroBatch) -> dict[str, Tensor]:
         losses, schedule = self.stage.losses, self.stage.kl
@@ -77,7 +83,9 @@ class Pretraining(Objective):
         stage, seed = self.stage, self.stage.optimisation.seed
         rows = batch_rows(self.corpus, stage.batching, seed, share.processes * share.accumulation)
         plan = enumerate(islice(rows, stage.first_batch + start, None), start)
-        collator = Collator(self.corpus, self.model.architecture, stage.losses, share, seed)
+        collator = Collator(
+            self.corpus, self.model.architecture, stage.losses, share, seed, self.augmenter
+        )
         if device.type != "cuda":
             return map(collator.__getitem__, plan)
         loader = torch.utils.data.DataLoader(

@@ -128,6 +128,15 @@ class Vlaro(Translator):
         0.26, description="β rises from 0 to this over the middle half of the run."
     )
     floor: Floor = 0.2
+    joined_share: Share = Field(
+        0.0, description="Share of batches whose short pairs are joined, 2 to 4 into one."
+    )
+    subword_dropout: Share = Field(
+        0.0, description="Share of tokens that the encoder reads as their two halves."
+    )
+    named_share: Share = Field(
+        0.0, description="Share of undecoded pairs that get one made-up word on both sides."
+    )
     ablation_steps: Count = Field(
         60,
         description="Steps of the ablation's full row; the others cost the same. 0: none.",

@@ -144,14 +144,13 @@ def _translation(
     board: Scoreboard, model: Any, sets: Any, languages: list[str], rows: int, beams: int
 ) -> Output:
     signatures: dict[str, str] = {}
-    lowercase = bool(board.subject.trained and board.subject.trained.summary["lowercase"])
     for task in ("tatoeba", "ntrex"):
         for language in (name for name in languages if name in sets.parallel_languages(task)):
             pairs = _capped(sets.parallel(task, language), rows)
             vectors = model.encode(list(pairs["text"]))
             for suffix, width in {"": beams, "-greedy": 1}.items():
                 scores = translation_scores(
-                    model.decode(vectors, width, "en"), list(pairs["english"]), lowercase
+                    model.decode(vectors, width, "en"), list(pairs["english"])
                 )
                 board.add(
                     task,

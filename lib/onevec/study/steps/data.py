@@ -128,7 +128,6 @@ def _tokens(
     ]
     summary = {
         "vocabulary": len(tokenizer),
-        "lowercase": lowercase,
         "too_long": too_long["train"],
         "rows": len(train),
         "text_tokens": int(train.texts.lengths.sum(dtype=np.int64)),
@@ -144,7 +143,7 @@ def tokens(study: Study, corpus: Result, start: str = "") -> Result:
     if corpus.name == "pairs":
         own = {"vocabulary": p.pair_vocabulary, "lowercase": p.pair_lowercase}
         inputs = {"max_tokens": p.pair_max_tokens} | ({"start": start} if start else own)
-    return study.step(f"{corpus.name}-tokens", _tokens, 1, corpus=corpus, **inputs)
+    return study.step(f"{corpus.name}-tokens", _tokens, 2, corpus=corpus, **inputs)
 
 
 def _tasks(

@@ -108,7 +108,6 @@ def pretrain(
             * stage.batching.tokens
             / (tokens.summary["text_tokens"] + tokens.summary["target_tokens"]),
             "pretrained": bool(architecture.start),
-            "lowercase": tokens.summary["lowercase"],
         }
         return output
 
