@@ -40,13 +40,28 @@ def split_heads(qkv: Tensor, heads: int) -> tuple[Tensor, ...]:
     return tuple(part.transpose(1, 2) for part in qkv.unflatten(-1, (3, heads, -1)).unbind(2))
 
 
+def _attend_by_products(
+    query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, rate: float, causal: bool
+) -> Tensor:
+    """Attention as two batched products: on a CPU the fused kernel's bf16 gradient is slow."""
+    scores = query @ key.mT * query.shape[-1] ** -0.5
+    if causal:
+        mask = torch.ones(scores.shape[-2:], dtype=torch.bool).tril()
+    if mask is not None:
+        scores = scores + torch.where(mask, 0, -torch.inf).to(scores.dtype)
+    return dropout(scores.softmax(-1), rate, True) @ value
+
+
 def attend(qkv: Tensor, tokens: Packed, heads: int, rate: float, causal: bool = False) -> Tensor:
     """Self-attention within each sentence: the only step that sees a padded grid."""
     query, key, value = split_heads(tokens.pad(qkv), heads)
     # Padding follows the sentence, so a causal mask already hides it.
     mask = tokens.mask[:, None, None] if tokens.ragged and not causal else None
-    with sdpa_kernel(ATTENTION_KERNELS):
-        mixed = F.scaled_dot_product_attention(query, key, value, mask, rate, is_causal=causal)
+    if qkv.device.type == "cpu" and qkv.dtype == torch.bfloat16:
+        mixed = _attend_by_products(query, key, value, mask, rate, causal)
+    else:
+        with sdpa_kernel(ATTENTION_KERNELS):
+            mixed = F.scaled_dot_product_attention(query, key, value, mask, rate, is_causal=causal)
     return tokens.unpad(mixed.transpose(1, 2)).flatten(1)
 
 
