@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 from datasets import Dataset
-from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
+from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 from tokenizers.trainers import BpeTrainer
 from transformers import PreTrainedTokenizerFast
 
@@ -15,6 +15,8 @@ from onevec.data.corpus import CHUNK_ROWS, write_arrow
 from onevec.data.packing import token_ids
 
 TRAINING_ROWS = 1_000_000
+# Like letter case, these differ from one writer to the next, and not with the meaning.
+TYPOGRAPHY = {"[“”„«»]": '"', "[‘’‚]": "'", "[–—]": "-", "…": "...", r"\s+": " "}
 _IDS = pa.list_(pa.int32())
 SCHEMA = pa.schema(
     [("text", _IDS), ("target", _IDS), ("language", pa.string()), ("target_language", pa.string())]
@@ -25,7 +27,10 @@ def train_tokenizer(corpus: Dataset, size: int, lowercase: bool = False) -> PreT
     """Learn merges from at most `TRAINING_ROWS` rows, spread evenly over the corpus."""
     tokenizer = Tokenizer(models.BPE())
     # Normalising inside the tokenizer gives every library that opens it the same tokens.
-    steps = [normalizers.NFC(), normalizers.Strip()] + [normalizers.Lowercase()] * lowercase
+    steps = [normalizers.NFC(), normalizers.Strip()]
+    if lowercase:
+        steps += [normalizers.Replace(Regex(marks), plain) for marks, plain in TYPOGRAPHY.items()]
+        steps.append(normalizers.Lowercase())
     tokenizer.normalizer = normalizers.Sequence(steps)
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
     tokenizer.decoder = decoders.ByteLevel()

@@ -1,6 +1,7 @@
 """A model on disk: a sentence-transformers folder, with our other parts in files beside it."""
 
 import hashlib
+import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,10 @@ from onevec.models.autoencoder import Autoencoder
 
 FORMAT_VERSION = 1
 DESCRIPTION = "onevec.json"
+_OWN_NAME = re.compile(
+    r"(config|modules|onevec|sentence_bert_config|tokenizer|tokenizer_config)\.json"
+    r"|(model|variance|decoder)\.safetensors|\d_(Pooling|Dense|LayerNorm)|\.DS_Store"
+)
 _POOLING_MODES = {"mean": "mean_tokens", "max": "max_tokens", "first": "cls_token"}
 
 
@@ -42,10 +47,21 @@ def _weight_files(model: Autoencoder) -> dict[str, nn.Module]:
     return {f"{name}.safetensors": module for name, module in parts.items() if module is not None}
 
 
-def save_folder(model: Autoencoder, tokenizer: PreTrainedTokenizerFast, folder: Path) -> None:
-    if folder.exists() and any(folder.iterdir()) and not (folder / DESCRIPTION).exists():
-        raise OnevecError(f"{folder} holds other files. Choose a new or empty folder.")
-    with replacing(folder) as scratch:
+def check_replaceable(folder: Path) -> None:
+    """Saving replaces the whole folder, so it may hold a model and nothing else."""
+    names = sorted(path.name for path in folder.iterdir()) if folder.exists() else []
+    if others := [n for n in names if not (DESCRIPTION in names and _OWN_NAME.fullmatch(n))]:
+        raise OnevecError(
+            f"{folder} holds other files, such as {others[0]}. Choose a new or empty folder."
+        )
+
+
+def save_folder(
+    model: Autoencoder, tokenizer: PreTrainedTokenizerFast, folder: Path, half: bool = False
+) -> None:
+    """With `half`, weights are stored in fp16. The config says fp32, so they are loaded as that."""
+    check_replaceable(folder)
+    with replacing(folder.resolve()) as scratch:
         model.encoder.save_pretrained(scratch)
         tokenizer.save_pretrained(scratch)
         listed = [{"path": "", "type": "Transformer"}]
@@ -69,6 +85,8 @@ def save_folder(model: Autoencoder, tokenizer: PreTrainedTokenizerFast, folder: 
             save_file(
                 {k: v.to("cpu", copy=True) for k, v in module.state_dict().items()}, scratch / name
             )
+        for path in scratch.rglob("*.safetensors") if half else []:
+            save_file({k: v.half() for k, v in load_file(path).items()}, path, {"format": "pt"})
         description = {"format_version": FORMAT_VERSION, "architecture": asdict(model.architecture)}
         write_json(scratch / DESCRIPTION, description)
 

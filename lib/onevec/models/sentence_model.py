@@ -34,8 +34,8 @@ class SentenceModel(nn.Module):
     def load(cls, folder: str | Path, device: str | torch.device = "cpu") -> Self:
         return cls(*load_folder(Path(folder))).to(device)
 
-    def save(self, folder: str | Path) -> None:
-        save_folder(self.autoencoder, self.tokenizer, Path(folder))
+    def save(self, folder: str | Path, half: bool = False) -> None:
+        save_folder(self.autoencoder, self.tokenizer, Path(folder).expanduser(), half)
 
     @property
     def device(self) -> torch.device:

@@ -137,6 +137,7 @@ class Vlaro(Translator):
     named_share: Share = Field(
         0.0, description="Share of undecoded pairs that get one made-up word on both sides."
     )
+    half_weights: bool = Field(False, description="Store the trained weights in fp16.")
     ablation_steps: Count = Field(
         60,
         description="Steps of the ablation's full row; the others cost the same. 0: none.",

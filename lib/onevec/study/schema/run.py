@@ -99,7 +99,8 @@ class Data(Section):
     vocabulary: int = Field(8192, ge=260, description="Size of BiVaSE's BPE vocabulary.")
     pair_vocabulary: int = Field(8192, ge=260, description="Size of LARO's and V-LARO's.")
     pair_lowercase: bool = Field(
-        False, description="Their tokenizer lower-cases, and a word list restores decoded capitals."
+        False,
+        description="Their tokenizer folds case and quotation marks. Decoding restores capitals.",
     )
     max_tokens: int = Field(128, ge=8, le=4096, description="BiVaSE cuts sentences here.")
     pair_max_tokens: int = Field(

@@ -1,6 +1,7 @@
 """Pre-training each model of the study."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -30,8 +31,8 @@ def new_model(architecture: Architecture, tokens: Result, seed: int) -> Sentence
     return SentenceModel(build_autoencoder(architecture, tokenizer), tokenizer)
 
 
-def _keep(model: SentenceModel, files: Path) -> Output:
-    model.save(files / "model")
+def _keep(model: SentenceModel, files: Path, half: bool = False) -> Output:
+    model.save(files / "model", half)
     summary = {"parameters": model.autoencoder.parameter_counts(), "width": model.width}
     return Output(summary, weights=weights_hash(files / "model"))
 
@@ -66,6 +67,7 @@ def pretrain(
     stage: Stage,
     tokens: Result,
     after: Result | None = None,
+    half: bool = False,
 ) -> Result:
     """Train a new model through `stage`, or go on from the weights that `after` ended with."""
     batch_parameter = (
@@ -79,6 +81,7 @@ def pretrain(
         tokens: Result,
         after: Result | None,
         runtime: Runtime,
+        half: bool = False,
     ) -> Output:
         settings = stage.optimisation
         with explaining_memory(batch_parameter):
@@ -96,7 +99,7 @@ def pretrain(
             history = train(objective, settings, runtime, files / "training")
         if not runtime.accelerator().is_main_process:
             return Output()
-        output, steps = _keep(model, files), int(history["step"].max())
+        output, steps = _keep(model, files, half), int(history["step"].max())
         output.tables["history"] = history
         output.summary |= {
             "steps": steps,
@@ -111,7 +114,9 @@ def pretrain(
         }
         return output
 
-    inputs = {"architecture": architecture, "stage": stage, "tokens": tokens, "after": after}
+    inputs: dict[str, Any] = {"architecture": architecture, "stage": stage}
+    inputs |= {"tokens": tokens, "after": after}
+    inputs |= {"half": True} if half else {}
     together = True
     return study.step(name, compute, 1, together, runtime=study.runtime, **inputs)
 
@@ -139,7 +144,8 @@ def recipe(study: Study, name: str) -> tuple[Architecture, Stage, Result]:
 def translator(study: Study, name: str) -> Result:
     """`laro`, `vlaro`, or one of the `variants`."""
     study = study.variant(study.params.variants.get(name, {}))
-    return pretrain(study, name, *recipe(study, name))
+    half = name.startswith("vlaro") and study.params.vlaro.half_weights
+    return pretrain(study, name, *recipe(study, name), half=half)
 
 
 def translator_names(study: Study, base: str) -> list[str]:
