@@ -26,6 +26,9 @@ parts:
   - caption: Cost
     chapters:
       - file: chapters/17_cost
+  - caption: Explore
+    chapters:
+      - file: chapters/18_explore
   - caption: Manual
     chapters:
       - file: guide/running

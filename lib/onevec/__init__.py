@@ -1,18 +1,27 @@
 """Models that squeeze a sentence into one vector."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from onevec.errors import OnevecError
+from onevec.errors import OnevecError, TruncationWarning
 
 if TYPE_CHECKING:
     from onevec.models.sentence_model import SentenceModel
+    from onevec.models.vectorizer import Vectorizer
 
-__all__ = ["OnevecError", "load"]
+__all__ = ["OnevecError", "TruncationWarning", "Vectorizer", "load"]
 
 
-def load(folder: str | Path) -> "SentenceModel":
-    """Open a saved model, on the CPU."""
+def load(model: str | Path = "bundled") -> "SentenceModel":
+    """Open the bundled model, a model's folder, or a model on the Hub, on the CPU."""
     from onevec.models.sentence_model import SentenceModel
 
-    return SentenceModel.load(folder)
+    return SentenceModel.load(model)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "Vectorizer":  # on demand, since scikit-learn and torch take seconds to load
+        from onevec.models.vectorizer import Vectorizer
+
+        return Vectorizer
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -2,12 +2,14 @@
 
 import json
 import sys
+import warnings
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from onevec.data.layouts import read_sentences
 from onevec.errors import OnevecError, nearest
 
 app = typer.Typer(
@@ -27,12 +29,29 @@ OutputFolder = Annotated[
     Path | None, typer.Option(help="The run's folder. Default: runs/ and the name of PARAMS.")
 ]
 
+SentenceFile = Annotated[
+    Path, typer.Argument(help="Text with a sentence a line, or a TSV, CSV or JSON Lines table.")
+]
+Model = Annotated[str, typer.Option(help="A model's folder, or its name on the Hub.")]
+Column = Annotated[
+    str | None, typer.Option(help="A table's column, by name or number. Default: text or sentence.")
+]
+Encoding = Annotated[str, typer.Option(help="Such as cp1250 or utf-16.", show_default="UTF-8")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds the split and the weights.")]
+UTF_8 = "utf-8-sig"
+
 
 class Suite(StrEnum):
     speed = "speed"
     convergence = "convergence"
     models = "models"
     corpora = "corpora"
+
+
+class Recipe(StrEnum):
+    bivase = "bivase"
+    laro = "laro"
+    vlaro = "vlaro"
 
 
 def _given(params: str, changes: list[str] | None, output: Path | None) -> dict[str, Any]:
@@ -54,6 +73,107 @@ def _study(given: dict[str, Any]) -> Any:
     from onevec.study.store import Study  # after the check, since torch takes seconds to load
 
     return Study(params)
+
+
+@app.command()
+def search(
+    query: Annotated[str, typer.Argument(help="A sentence.")],
+    file: SentenceFile,
+    model: Model = "bundled",
+    top: Annotated[int, typer.Option(min=1, help="How many sentences to print.")] = 5,
+    column: Column = None,
+    encoding: Encoding = UTF_8,
+) -> None:
+    """Print the sentences of a file that are nearest to a query: cosine, row and sentence."""
+    sentences = read_sentences(file, column, encoding)
+    from onevec.tools import encoding as tool
+
+    matches = tool.search(tool.open_encoder(model), query, sentences, top)
+    if not matches:
+        raise OnevecError(f"{file} holds no sentences.")
+    for cosine, row, text in matches:
+        typer.echo(f"{cosine:.3f}\t{row}\t{' '.join(text.split())}")
+
+
+@app.command()
+def encode(
+    file: SentenceFile,
+    output: Annotated[Path, typer.Option(dir_okay=False, help="The .npy file to write.")],
+    model: Model = "bundled",
+    column: Column = None,
+    encoding: Encoding = UTF_8,
+) -> None:
+    """Write a vector for each row of a file. Row i of the output is row i of the input."""
+    if output.suffix.lower() != ".npy":
+        raise OnevecError(f"--output is {output}, and its name must end in .npy.")
+    sentences = read_sentences(file, column, encoding)
+    from onevec.tools import encoding as tool
+
+    encoder = tool.open_encoder(model)
+    rows, blank = tool.encode_to_file(encoder, sentences, output)
+    typer.echo(f"Wrote {output}, of shape ({rows}, {encoder.width}).")
+    if blank:
+        typer.echo(f"Blank rows, which got the empty sentence's vector: {blank:,}.")
+
+
+@app.command()
+def probe(
+    file: Annotated[Path, typer.Argument(help="A table of sentences and their labels.")],
+    model: Annotated[
+        list[str] | None, typer.Option(help="A folder or Hub name.", show_default="bundled")
+    ] = None,
+    test: Annotated[
+        Path | None, typer.Option(help="A table to test on. Default: a fifth of FILE.")
+    ] = None,
+    column: Column = None,
+    label_column: Annotated[
+        str | None, typer.Option(help="Default: label, class or category.")
+    ] = None,
+    encoding: Encoding = UTF_8,
+    seed: Seed = 0,
+) -> None:
+    """Print how well each model's frozen vectors predict the labels, beside the floors."""
+    from onevec.tools import probing
+    from onevec.tools.encoding import open_encoder
+
+    task = probing.read_task(file, test, column, label_column, encoding, seed)
+    scores = probing.probe({name: open_encoder(name) for name in model or ["bundled"]}, task, seed)
+    sizes = task["split"].value_counts()
+    typer.echo(
+        f"{task['label'].nunique()} classes. Rows: {sizes['train']:,} train, {sizes['dev']:,} dev, "
+        f"{sizes['test']:,} test. An MCC of 0 is guessing.\n{scores.to_string(index=False)}"
+    )
+
+
+@app.command()
+def train(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Text, tables, or aligned file pairs.")
+    ],
+    recipe: Annotated[Recipe, typer.Option(help="bivase for text; vlaro or laro for pairs.")],
+    output: Annotated[Path, typer.Option(help="The model's folder.")],
+    start: Annotated[
+        str | None, typer.Option("--from", help="A model to go on from, such as bundled.")
+    ] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(help="A table's column. For pairs: source, then target.")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(min=4, help="Default: by the text's size.")] = None,
+    encoding: Encoding = UTF_8,
+    seed: Seed = 0,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the model in the output folder.")
+    ] = False,
+) -> None:
+    """Train a model on your own text or pairs. If it is stopped, the same command goes on."""
+    from onevec.tools import corpora
+
+    find = corpora.sentence_sources if recipe == Recipe.bivase else corpora.pair_sources
+    sources = find(files, column or [], encoding)
+    from onevec.tools import training
+
+    typer.echo(training.train(sources, recipe.value, output, start, steps or 0, seed, overwrite))
+    typer.echo(f"The model is in {output}. Try:\n  {corpora.search_command(sources[0], output)}")
 
 
 @app.command()
@@ -95,7 +215,7 @@ def pretrain(
     for name in model or known:
         trained = training.bivase(study) if name == "bivase" else training.translator(study, name)
         if study.runtime.accelerator().is_main_process:
-            typer.echo(f"{name} is at {trained.files / 'model'}")
+            typer.echo(f"{name} is at {trained.model}")
     study.runtime.accelerator().end_training()
 
 
@@ -106,6 +226,8 @@ def publish(
     """Make a run the published one: copy its small results into book/results."""
     from onevec.study import project, runner
 
+    if not project.IN_CHECKOUT:
+        raise OnevecError("Publishing changes book/results, and so needs a checkout of onevec.")
     typer.echo(f"Published {runner.publish(folder)} steps to {project.RESULTS}")
 
 
@@ -147,8 +269,9 @@ def bench(
 
 
 def main() -> None:
+    warnings.formatwarning = lambda message, *place, **more: f"Warning: {message}\n"
     try:
         app(prog_name="onevec")
-    except OnevecError as error:
+    except (OnevecError, OSError) as error:
         typer.echo(f"Error: {error}", err=True)
         sys.exit(1)

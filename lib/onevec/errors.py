@@ -16,6 +16,22 @@ class CannotLoad(OnevecError):
     """A pretrained model is neither on this machine nor to be had from the Hub."""
 
 
+class ForeignModel(OnevecError):
+    """A model that onevec did not save."""
+
+
+class TruncationWarning(UserWarning):
+    """Text past a model's token limit was left out."""
+
+    def __init__(self, count: int, limit: int) -> None:
+        super().__init__(count, limit)
+        self.count, self.limit = count, limit
+
+    def __str__(self) -> str:
+        sentences = "1 sentence was" if self.count == 1 else f"{self.count:,} sentences were"
+        return f"{sentences} cut to the model's limit of {self.limit} tokens."
+
+
 def nearest(name: str, choices: Iterable[str]) -> str:
     """The choice that `name` most likely meant."""
     return get_close_matches(name.lower(), list(choices), n=1, cutoff=0)[0]

@@ -9,6 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
+from onevec.errors import OnevecError
+
 
 def _remove(path: Path) -> None:
     if path.is_dir():
@@ -33,6 +37,18 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         _remove(scratch)
+
+
+@contextmanager
+def only_run(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / ".lock", blocking=False):
+            yield
+    except Timeout:
+        raise OnevecError(
+            f"Another run is using {folder}. Wait for it, or choose another --output."
+        ) from None
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -158,8 +158,8 @@ def build_corpus(
         kind = "pairs" if selection.target_languages else "sentences"
         dropped = {step: int(total) for step, total in report[steps].sum().items() if total}
         raise OnevecError(
-            f"No training {kind} are left in {', '.join(empty)}. Check `corpora` and the "
-            f"languages that it names. Rows by step: {dropped or 'none were read'}."
+            f"No training {kind} are left in {', '.join(empty)}. Check the corpora and their "
+            f"languages. Rows by step: {dropped or 'none were read'}."
         )
     filtered = open_split(folder, "filtered")
     for split in ("train", "dev"):

@@ -14,7 +14,12 @@ from onevec.errors import OnevecError
 MAX_LINE_CHARACTERS = 100_000
 HEADER_SEARCH_LINES = 20
 SEPARATORS = "\t,;|"
+JSON_SUFFIXES = (".jsonl", ".ndjson")
 _SPREADSHEET_QUOTED = re.compile(r'"(?:[^"]|"")*""(?:[^"]|"")*"')
+
+
+class _MissingColumns(OnevecError):
+    pass
 
 
 def read_lines(path: Path, encoding: str = "utf-8-sig", member: str = "") -> Iterator[str]:
@@ -29,11 +34,13 @@ def read_lines(path: Path, encoding: str = "utf-8-sig", member: str = "") -> Ite
                         f"{path}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters. "
                         "Put one sentence on each line."
                     )
+                if "\0" in line:
+                    raise UnicodeError  # UTF-16 with no BOM, or no text at all
                 yield line
     except UnicodeError as error:
         raise OnevecError(
             f"{path} is not {encoding.removesuffix('-sig')} text. Save it as UTF-8, or give its "
-            "`encoding`, such as cp1250 or utf-16."
+            "encoding, such as cp1250 or utf-16: --encoding, or `encoding` in a params file."
         ) from error
     except (OSError, LookupError, zipfile.BadZipFile) as error:
         raise OnevecError(f"Cannot read {path}: {error}") from error
@@ -53,7 +60,7 @@ def read_aligned(first: Path, second: Path, encoding: str = "utf-8-sig") -> Iter
             )
 
 
-def _split(lines: Iterable[str], separator: str, quoted: bool) -> Iterator[list[str]]:
+def split_cells(lines: Iterable[str], separator: str, quoted: bool) -> Iterator[list[str]]:
     if quoted or separator in ",;|":
         yield from csv.reader((line + "\n" for line in lines), delimiter=separator, strict=True)
         return
@@ -84,22 +91,41 @@ def _find_header(path: Path, head: list[str], names: list[str]) -> tuple[int, st
                     raise OnevecError(f"{path} has two columns named {repeated[0]!r}.")
                 return index, separator, cells
     start = next((line for line in head if line.strip()), "")
-    raise OnevecError(
+    raise _MissingColumns(
         f"{path} has no header with the columns {', '.join(names)}. It begins with {start[:80]!r}."
     )
 
 
-def _read_json_lines(path: Path, lines: Iterable[str], names: list[str]) -> Iterator[list[str]]:
+def has_columns(path: Path, names: Sequence[str], encoding: str) -> bool:
+    head = list(islice(read_lines(path, encoding), HEADER_SEARCH_LINES))
+    try:
+        if path.suffix.lower() in JSON_SUFFIXES:
+            return next(_read_json_lines(path, head, list(names)), None) is not None
+        return bool(_find_header(path, head, list(names)))
+    except _MissingColumns:
+        return False
+
+
+def _json_text(value: object) -> str:
+    if isinstance(value, list | dict):
+        raise ValueError("a field holds no text")
+    return "" if value is None else str(value)
+
+
+def _read_json_lines(
+    path: Path, lines: Iterable[str], names: list[str], keep_empty: bool = False
+) -> Iterator[list[str]]:
     for number, line in enumerate(lines, start=1):
         if not line.strip():
+            yield from [[""] * len(names)] * keep_empty
             continue
         try:
             record = json.loads(line, parse_int=str, parse_float=str)
             fields = {_name(name): value for name, value in record.items()}
-            yield ["" if (value := fields[_name(name)]) is None else str(value) for name in names]
-        except (ValueError, KeyError, AttributeError) as error:
-            raise OnevecError(
-                f"{path}, line {number}: not a JSON object with {', '.join(names)}."
+            yield [_json_text(fields[_name(name)]) for name in names]
+        except (ValueError, KeyError, AttributeError, RecursionError) as error:
+            raise _MissingColumns(
+                f"{path}, line {number}: not a JSON object with text in {', '.join(names)}."
             ) from error
 
 
@@ -109,16 +135,17 @@ def read_table(
     encoding: str = "utf-8-sig",
     separator: str = "\t",
     member: str = "",
+    keep_empty: bool = False,
 ) -> Iterator[list[str]]:
-    """The given columns of a TSV, CSV or JSON Lines file, as text. Empty rows are skipped.
+    """The given columns of a TSV, CSV or JSON Lines file, as text.
 
     Names are looked up in the header, which also shows the separator. Numbers count from 1, in a
     file with no header whose fields are parted by `separator`.
     """
     lines = read_lines(path, encoding, member)
     names = [column for column in columns if isinstance(column, str)]
-    if path.suffix.lower() in (".jsonl", ".ndjson"):
-        yield from _read_json_lines(path, lines, [str(column) for column in columns])
+    if path.suffix.lower() in JSON_SUFFIXES:
+        yield from _read_json_lines(path, lines, [str(column) for column in columns], keep_empty)
         return
     number, quoted = 0, False
     header: list[str] = []
@@ -126,12 +153,15 @@ def read_table(
         head = list(islice(lines, HEADER_SEARCH_LINES))
         index, separator, header = _find_header(path, head, names)
         quoted = head[index].startswith('"')  # its writer quotes every field
+        # A CSV of one column shows no separator, and so its commas are text, quoted or not.
+        quoted |= len(header) == 1 and path.suffix.lower() == ".csv"
         number, lines = index + 1, chain(head[index + 1 :], lines)
     places = [header.index(_name(c)) if isinstance(c, str) else c - 1 for c in columns]
     try:
-        for cells in _split(lines, separator, quoted):
+        for cells in split_cells(lines, separator, quoted):
             number += 1
             if not "".join(cells).strip():
+                yield from [[""] * len(places)] * keep_empty
                 continue
             if len(cells) <= max(places) or (header and "".join(cells[len(header) :]).strip()):
                 raise OnevecError(

@@ -190,29 +190,36 @@ class TaskFile(BaseModel):
         else:
             columns = [self.text_column, self.label_column, *filter(None, [self.split_column])]
             rows = list(read_table(path, columns, self.encoding))
-        if blank := [row for row in rows if not all(row)]:
-            raise OnevecError(f"{path}: the row {blank[0]} has an empty field.")
         return rows
 
     def sentences(self) -> list[str]:
         return [normalise(row[0]) for row in self._rows()]
 
     def read(self, seed: int) -> pd.DataFrame:
-        path, rows = self.path, self._rows()
-        task = _table(row[:2] for row in rows)
-        _check_labels(task["label"], path)
-        if len(rows[0]) == 3:
-            task["split"] = [SPLIT_NAMES.get(row[2].lower(), row[2].lower()) for row in rows]
-            if unknown := set(task["split"]) - set(SPLITS):
-                raise OnevecError(f"{path}: the split {unknown.pop()!r} is not train, dev or test.")
-        task = _cut(task, seed, [split for split in SHARES if split not in set(task["split"])])
-        for split in SPLITS:
-            if task.loc[task["split"] == split, "label"].nunique() < 2:
-                raise OnevecError(f"{path}: the {split} split has fewer than two classes.")
-        return task
+        return task_from_rows(self._rows(), self.path, seed)
 
 
-def _check_labels(labels: pd.Series, path: str) -> None:
+def task_from_rows(rows: list[list[str]], path: object, seed: int) -> pd.DataFrame:
+    """Each row has a text, a label and perhaps a split. A missing split is cut from train."""
+    if blank := [row for row in rows if not all(row)]:
+        raise OnevecError(f"{path}: the row {blank[0]} has an empty field.")
+    task = _table(row[:2] for row in rows)
+    _check_labels(task["label"], path)
+    if len(rows[0]) == 3:
+        task["split"] = [SPLIT_NAMES.get(row[2].lower(), row[2].lower()) for row in rows]
+        if unknown := set(task["split"]) - set(SPLITS):
+            raise OnevecError(f"{path}: the split {unknown.pop()!r} is not train, dev or test.")
+    task = _cut(task, seed, [split for split in SHARES if split not in set(task["split"])])
+    for split in SPLITS:
+        if task.loc[task["split"] == split, "label"].nunique() < 2:
+            raise OnevecError(
+                f"{path}: the {split} split has fewer than two classes. "
+                "A class needs at least three different sentences."
+            )
+    return task
+
+
+def _check_labels(labels: pd.Series, path: object) -> None:
     if labels.nunique() < 2:
         raise OnevecError(f"{path}: a task needs two classes, and this has {labels.nunique()}.")
     for _, spellings in labels.groupby(labels.str.casefold()):

@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 STRENGTHS = (1e-3, 1e-2, 1e-1, 1.0, 10.0, 100.0)  # scikit-learn's C
+MAX_FACTORISED_CLASSES = 8  # the Hessian grows with the square of the classes
 
 
 def split_of(task: pd.DataFrame, split: str) -> tuple[list[str], np.ndarray]:
@@ -38,7 +39,8 @@ def fit_frozen(encode: Callable[[list[str]], Any], task: pd.DataFrame) -> tuple[
     vectors, dev_vectors = encode(train_text).astype(np.float64), encode(dev_text)
     # TF-IDF rows have unit length already, and centring would make them dense.
     sparse = issparse(vectors)
-    solver = "newton-cg" if sparse else "newton-cholesky"
+    many = len(set(labels)) > MAX_FACTORISED_CLASSES
+    solver = "newton-cg" if sparse or many else "newton-cholesky"
     head = LogisticRegression(solver=solver, max_iter=1000, warm_start=True)
     probe = make_pipeline("passthrough" if sparse else StandardScaler(), head)
     candidates = []

@@ -2,22 +2,23 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import nn
-from transformers import AutoModel, AutoTokenizer, PreTrainedTokenizerFast
+from transformers import AutoModel, AutoTokenizer, PreTrainedTokenizerFast, logging
 
-from onevec.errors import OnevecError
+from onevec.errors import ForeignModel, OnevecError
 from onevec.files import read_json, replacing, sha256, write_json
 from onevec.models.architecture import Architecture
 from onevec.models.autoencoder import Autoencoder
+from onevec.models.location import DESCRIPTION
 
 FORMAT_VERSION = 1
-DESCRIPTION = "onevec.json"
 _OWN_NAME = re.compile(
     r"(config|modules|onevec|sentence_bert_config|tokenizer|tokenizer_config)\.json"
     r"|(model|variance|decoder)\.safetensors|\d_(Pooling|Dense|LayerNorm)|\.DS_Store"
@@ -47,8 +48,22 @@ def _weight_files(model: Autoencoder) -> dict[str, nn.Module]:
     return {f"{name}.safetensors": module for name, module in parts.items() if module is not None}
 
 
+@contextmanager
+def _no_progress_bars() -> Iterator[None]:
+    """transformers draws one even for a model that takes a moment."""
+    shown = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if shown:
+            logging.enable_progress_bar()
+
+
 def check_replaceable(folder: Path) -> None:
     """Saving replaces the whole folder, so it may hold a model and nothing else."""
+    if folder.is_file():
+        raise OnevecError(f"{folder} is a file. Choose a new or empty folder.")
     names = sorted(path.name for path in folder.iterdir()) if folder.exists() else []
     if others := [n for n in names if not (DESCRIPTION in names and _OWN_NAME.fullmatch(n))]:
         raise OnevecError(
@@ -61,7 +76,7 @@ def save_folder(
 ) -> None:
     """With `half`, weights are stored in fp16. The config says fp32, so they are loaded as that."""
     check_replaceable(folder)
-    with replacing(folder.resolve()) as scratch:
+    with _no_progress_bars(), replacing(folder.resolve()) as scratch:
         model.encoder.save_pretrained(scratch)
         tokenizer.save_pretrained(scratch)
         listed = [{"path": "", "type": "Transformer"}]
@@ -93,7 +108,8 @@ def save_folder(
 
 def load_folder(folder: Path) -> tuple[Autoencoder, PreTrainedTokenizerFast]:
     if not (folder / DESCRIPTION).is_file():
-        raise OnevecError(f"{folder} is not a onevec model: it has no {DESCRIPTION}.")
+        kind = ForeignModel if (folder / "config.json").is_file() else OnevecError
+        raise kind(f"{folder} is not a onevec model: it has no {DESCRIPTION}.")
     try:
         description = read_json(folder / DESCRIPTION)
         if (version := description["format_version"]) > FORMAT_VERSION:
@@ -104,12 +120,21 @@ def load_folder(folder: Path) -> tuple[Autoencoder, PreTrainedTokenizerFast]:
         architecture = Architecture(
             **fields | {"target_languages": tuple(fields["target_languages"])}
         )
-        model = Autoencoder(architecture, AutoModel.from_pretrained(folder))
+        with _no_progress_bars():
+            encoder, report = AutoModel.from_pretrained(folder, output_loading_info=True)
+        if missing := report["missing_keys"]:
+            raise ValueError(f"model.safetensors lacks {min(missing)}")
+        model = Autoencoder(architecture, encoder)
         for name, module in _weight_files(model).items():
             module.load_state_dict(load_file(folder / name))
+        for name in ("tokenizer.json", "tokenizer_config.json"):
+            (folder / name).stat()  # without either, transformers makes up another tokenizer
         tokenizer: Any = AutoTokenizer.from_pretrained(folder)
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
-        raise OnevecError(f"The model in {folder} is damaged: {error}") from error
+    except OnevecError:
+        raise
+    except Exception as error:  # the three libraries raise many kinds, a bare Exception among them
+        cause = str(error).strip().partition("\n")[0]
+        raise OnevecError(f"The model in {folder} is damaged: {cause}") from error
     return model.eval(), tokenizer
 
 

@@ -1,6 +1,8 @@
 """A model with its tokenizer: sentences in, arrays out, and back."""
 
-from collections.abc import Iterator, Sequence
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -11,15 +13,42 @@ from transformers import PreTrainedTokenizerFast
 
 from onevec.data.casing import restore_capitals
 from onevec.data.packing import Packed, cut_by_tokens, pack, token_ids
-from onevec.errors import OnevecError
+from onevec.errors import OnevecError, TruncationWarning
 from onevec.models.autoencoder import Autoencoder
 from onevec.models.folder import load_folder, save_folder
 from onevec.models.generation import generate
 from onevec.models.latent import Posterior
+from onevec.models.location import find_folder
 
 ENCODE_TOKENS = {"cpu": 1024}  # a batch whose activations stay in a CPU's cache
 DEFAULT_ENCODE_TOKENS = 32_768
 DECODE_ROWS = 256
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def _checked(sentences: Iterable[str]) -> list[str]:
+    if isinstance(sentences, str):
+        return _checked([sentences])
+    if getattr(sentences, "ndim", 1) != 1 or not isinstance(sentences, Iterable):
+        raise OnevecError(f"Give a list or column of sentences, not a {type(sentences).__name__}.")
+    texts = list(sentences)
+    for position, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise OnevecError(f"The item at position {position} is {text!r:.40}, and not text.")
+        if not text.isascii() and _SURROGATE.search(text):
+            raise OnevecError(f"The text at position {position} is not valid Unicode.")
+    return texts
+
+
+def _array(rows: Tensor, given: Iterable[str]) -> np.ndarray:
+    array = rows.cpu().numpy()
+    return array[0] if isinstance(given, str) else array
+
+
+def _at_least(**arguments: tuple[int, int]) -> None:
+    for name, (value, least) in arguments.items():
+        if value < least:
+            raise OnevecError(f"`{name}` is {value}, and must be at least {least}.")
 
 
 class SentenceModel(nn.Module):
@@ -31,8 +60,8 @@ class SentenceModel(nn.Module):
         self.eval()
 
     @classmethod
-    def load(cls, folder: str | Path, device: str | torch.device = "cpu") -> Self:
-        return cls(*load_folder(Path(folder))).to(device)
+    def load(cls, model: str | Path, device: str | torch.device = "cpu") -> Self:
+        return cls(*load_folder(find_folder(model))).to(device)
 
     def save(self, folder: str | Path, half: bool = False) -> None:
         save_folder(self.autoencoder, self.tokenizer, Path(folder).expanduser(), half)
@@ -42,7 +71,13 @@ class SentenceModel(nn.Module):
         return self.autoencoder.table.weight.device
 
     def token_ids(self, sentences: Sequence[str]) -> list[list[int]]:
-        return token_ids(self.tokenizer, list(sentences), self.architecture.max_tokens)
+        limit = self.architecture.max_tokens
+        ids = token_ids(self.tokenizer, list(sentences), limit + 1)
+        if long := [tokens for tokens in ids if len(tokens) > limit]:
+            warnings.warn(TruncationWarning(len(long), limit), stacklevel=1)
+        for tokens in long:
+            del tokens[-2]
+        return ids
 
     def features(self, sentences: Sequence[str]) -> Packed:
         return pack(self.token_ids(sentences))
@@ -76,32 +111,43 @@ class SentenceModel(nn.Module):
                 f"`{method}` needs a decoder, and this model was trained without one."
             )
 
-    def encode(self, sentences: Sequence[str]) -> np.ndarray:
+    def encode(self, sentences: Iterable[str]) -> np.ndarray:
         """The posterior means, (n, width), or (width,) for a bare string."""
-        if isinstance(sentences, str):
-            return self.encode([sentences])[0]
-        return self._posterior(sentences).mean.cpu().numpy()
+        return _array(self._posterior(_checked(sentences)).mean, sentences)
 
-    def posterior(self, sentences: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    def posterior(self, sentences: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
         """Means and standard deviations."""
         self._require("posterior", gaussian=True)
-        mean, log_variance = self._posterior(sentences)
+        mean, log_variance = self._posterior(_checked(sentences))
         assert log_variance is not None
-        return mean.cpu().numpy(), (log_variance / 2).exp().cpu().numpy()
+        return _array(mean, sentences), _array((log_variance / 2).exp(), sentences)
 
-    def outlier_score(self, sentences: Sequence[str]) -> np.ndarray:
+    def outlier_score(self, sentences: Iterable[str]) -> np.ndarray:
         """The KL from the prior, in nats."""
         self._require("outlier_score", gaussian=True)
-        return self._posterior(sentences).kl().sum(-1).cpu().numpy()
+        return _array(self._posterior(_checked(sentences)).kl().sum(-1), sentences)
+
+    def _latents(self, vectors: np.ndarray) -> Tensor:
+        try:
+            z = np.asarray(vectors, np.float32)
+        except (TypeError, ValueError):
+            raise OnevecError("`decode` takes vectors, as `encode` gives them.") from None
+        if z.size and (z.ndim not in (1, 2) or z.shape[-1] != self.width):
+            raise OnevecError(f"`decode` takes vectors of {self.width} numbers, not {z.shape}.")
+        if not np.isfinite(z).all():
+            raise OnevecError("`decode` takes finite vectors.")
+        return torch.tensor(z.reshape(-1, self.width).copy(), device=self.device)
 
     def decode(
         self, vectors: np.ndarray, beams: int = 1, language: str | None = None, max_tokens: int = 80
     ) -> list[str]:
+        """A sentence for each vector: in the target language, if the model translates."""
         self._require("decode", decoder=True)
+        _at_least(beams=(beams, 1), max_tokens=(max_tokens, 2))
         targets = self.architecture.target_languages
         if language is not None and language not in targets:
             raise OnevecError(f"This model was not trained to translate into {language!r}.")
-        z = torch.tensor(np.atleast_2d(vectors), dtype=torch.float32, device=self.device)
+        z = self._latents(vectors)
         start, end = self.token_ids([""])[0]
         limit = min(max_tokens, self.architecture.max_tokens)
         number = 0 if language is None else targets.index(language)
@@ -115,10 +161,14 @@ class SentenceModel(nn.Module):
         return texts if words is None else restore_capitals(texts, words.split())
 
     def interpolate(self, a: str, b: str, steps: int = 7) -> list[str]:
+        """The sentences at even steps from `a` to `b`, both ends included."""
+        self._require("interpolate", decoder=True)
+        _at_least(steps=(steps, 2))
         first, last = self.encode([a, b])
         return self.decode(np.linspace(first, last, steps))
 
     def sample(self, n: int, seed: int | None = None) -> list[str]:
         """Sentences decoded from draws of the prior."""
-        self._require("sample", gaussian=True)
+        self._require("sample", gaussian=True, decoder=True)
+        _at_least(n=(n, 0))
         return self.decode(np.random.default_rng(seed).standard_normal((n, self.width)))

@@ -1,9 +1,11 @@
 """Opening the study from a notebook's parameter cells."""
 
 import ast
+import warnings
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from onevec.errors import TruncationWarning
 from onevec.study.params import departures, load_params
 
 if TYPE_CHECKING:
@@ -41,6 +43,8 @@ def open_study(namespace: Mapping[str, Any]) -> "Study":
     from onevec.study.store import Study
 
     style.apply()
+    # Some test sets hold whole paragraphs, and every model cuts them at its own limit.
+    warnings.simplefilter("ignore", TruncationWarning)
     changes = ", ".join(f"{name} = {value}" for name, value in departures(params).items())
     words = [
         f"This page shows the {params.profile} profile{f', with {changes}' if changes else ''}."

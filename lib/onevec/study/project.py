@@ -1,7 +1,9 @@
-"""Where the notebooks, the profiles and the book's sources are: in the checkout."""
+"""Where the notebooks, the profiles and the book's sources are: in the wheel, or the checkout."""
 
 from pathlib import Path
 
-ROOT = Path(__file__).parents[3]
+_PACKAGED = Path(__file__).parents[1] / "project"
+IN_CHECKOUT = not _PACKAGED.is_dir()
+ROOT = Path(__file__).parents[3] if IN_CHECKOUT else _PACKAGED
 NOTEBOOKS, PARAMS, BOOK = ROOT / "notebooks", ROOT / "params", ROOT / "book"
 RESULTS = BOOK / "results"

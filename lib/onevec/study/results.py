@@ -56,6 +56,7 @@ def read_table(path: Path, text_columns: list[str]) -> pd.DataFrame:
 class Result:
     def __init__(self, folder: Path) -> None:
         self.folder, self.files = folder, folder / "files"
+        self.model = self.files / "model"  # of a step that trains one
         try:
             self.record: dict[str, Any] = read_json(folder / RECORD)
         except ValueError as error:

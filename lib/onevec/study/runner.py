@@ -4,8 +4,6 @@ import logging
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +11,10 @@ import nbformat
 import pandas as pd
 import papermill
 import yaml
-from filelock import FileLock, Timeout
 from nbclient.exceptions import DeadKernelError
 
 from onevec.errors import OnevecError, nearest
-from onevec.files import read_json, replacing, write_json
+from onevec.files import only_run, read_json, replacing, write_json
 from onevec.study import project
 from onevec.study.params import departures, load_params, read_params
 from onevec.study.results import Result, write_table
@@ -25,6 +22,7 @@ from onevec.study.steps.subjects import SCORE_COLUMNS
 from onevec.study.store import Study, say
 
 MANIFEST = "run.json"
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 
 def chapters(only: str | None = None) -> list[Path]:
@@ -39,18 +37,6 @@ def chapters(only: str | None = None) -> list[Path]:
             f"No chapter is named {only!r}. Did you mean {names[nearest(wanted, names)].stem!r}?"
         )
     return [names[wanted]]
-
-
-@contextmanager
-def _only_run(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / ".lock", blocking=False):
-            yield
-    except Timeout:
-        raise OnevecError(
-            f"Another run is using {folder}. Wait for it, or choose another --output."
-        ) from None
 
 
 def execute(notebook: Path, given: dict[str, Any], target: Path) -> None:
@@ -84,6 +70,10 @@ def execute(notebook: Path, given: dict[str, Any], target: Path) -> None:
     for cell in executed.cells:
         if {"parameters", "injected-parameters"} & set(cell.metadata.get("tags", [])):
             cell.metadata["tags"].append("remove-cell")
+        # Widgets need a kernel, so a page takes the static view that comes with each.
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(WIDGET_VIEW, None)
+    executed.metadata.pop("widgets", None)
     del executed.metadata["papermill"]  # it holds this machine's paths
     with replacing(target) as scratch:
         nbformat.write(executed, scratch)
@@ -113,7 +103,7 @@ def run(given: dict[str, Any], only: str | None = None, fresh: bool = False) -> 
     """Execute the chapters and build their book. Returns its first page, or the one notebook."""
     study, notebooks = Study(load_params(given)), chapters(only)
     folder = study.folder
-    with _only_run(folder):
+    with only_run(folder):
         if fresh:
             for stored in ("steps", "notebooks"):
                 shutil.rmtree(folder / stored, ignore_errors=True)
@@ -140,7 +130,7 @@ def published_book() -> Path:
     """The book of the published run, from its stored results alone."""
     given = read_params(project.RESULTS / "params.yaml") | {"published": True}
     build = Path("book/_build").resolve()
-    with _only_run(build):
+    with only_run(build):
         for notebook in chapters():
             say(f"== {notebook.stem}")
             execute(notebook, given, build / "notebooks" / notebook.name)
@@ -157,7 +147,7 @@ def publish(folder: Path, results: Path = project.RESULTS) -> int:
     """Copy a finished run's records and tables, without its files. Returns how many steps."""
     if not (folder / MANIFEST).is_file():
         raise OnevecError(f"{folder} holds no finished run. Complete `onevec run` first.")
-    with _only_run(folder):
+    with only_run(folder):
         manifest = read_json(folder / MANIFEST)
         with replacing(results / "steps") as scratch:
             for step in manifest["steps"]:

@@ -35,10 +35,13 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def working_folder() -> Path:
+    """JupyterLab starts a kernel beside its notebook; a run should not move with it."""
+    return project.ROOT if Path.cwd() == project.NOTEBOOKS else Path.cwd()
+
+
 def output_folder(params: Params) -> Path:
-    # JupyterLab starts a kernel beside its notebook; the run should not move with it.
-    here = project.ROOT if Path.cwd() == project.NOTEBOOKS else Path.cwd()
-    return here / Path(params.output_dir or f"runs/{params.profile}").expanduser()
+    return working_folder() / Path(params.output_dir or f"runs/{params.profile}").expanduser()
 
 
 @contextmanager
@@ -66,8 +69,8 @@ def _why_not_stored(folder: Path, inputs: dict[str, Any]) -> str:
 
 
 class Study:
-    def __init__(self, params: Params) -> None:
-        self.params, self.folder = params, output_folder(params)
+    def __init__(self, params: Params, announce: bool = True) -> None:
+        self.params, self.folder, self.announce = params, output_folder(params), announce
         self.seen: dict[Path, tuple[Result, str]] = {}  # each result, and how it came
         transformers.logging.disable_progress_bar()
 
@@ -105,7 +108,7 @@ class Study:
                     f"The published results lack {name} ({_why_not_stored(folder, described)}). "
                     "Use the published parameters, or set `published` to false to compute it."
                 )
-            return self._note(folder, "published")
+            return self.note(folder, "published")
         # Processes meet here. Under the lock, one would wait for another that waits for the lock.
         accelerator = self.runtime.accelerator()
         writer = accelerator.is_main_process or not together
@@ -116,8 +119,9 @@ class Study:
             how = "read back" if stored else f"computed ({_why_not_stored(folder, described)})"
             wait()
             if not stored:
-                if writer:
+                if writer and self.announce:
                     say(f"{name}: {how.replace('computed', 'computing')}")
+                if writer:
                     (folder / RECORD).unlink(missing_ok=True)
                 (folder / "files").mkdir(parents=True, exist_ok=True)
                 started, made_by = time.perf_counter(), self._provenance()
@@ -133,7 +137,7 @@ class Study:
         marker = self.folder / "used" / name / folder.name
         marker.parent.mkdir(parents=True, exist_ok=True)
         marker.touch()
-        return self._note(folder, how)
+        return self.note(folder, how)
 
     def _provenance(self) -> dict[str, Any]:
         chosen = {"seed": self.params.seed, "precision": self.runtime.chosen_precision()}
@@ -156,7 +160,7 @@ class Study:
         }
         write_json(folder / RECORD, record)  # last, since it marks the step as done
 
-    def _note(self, folder: Path, how: str) -> Result:
+    def note(self, folder: Path, how: str) -> Result:
         result = Result(folder)
         self.seen.setdefault(folder, (result, how))
         return result

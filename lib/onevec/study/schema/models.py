@@ -137,6 +137,9 @@ class Vlaro(Translator):
     named_share: Share = Field(
         0.0, description="Share of undecoded pairs that get one made-up word on both sides."
     )
+    bundled: bool = Field(
+        False, description="`vlaro` is the bundled model. The rest then set the ablation alone."
+    )
     half_weights: bool = Field(False, description="Store the trained weights in fp16.")
     ablation_steps: Count = Field(
         60,

@@ -55,6 +55,9 @@ class Run(Section):
     )
     checkpoint_seconds: Weight = Field(60.0, description="The least time between two checkpoints.")
     dev_evaluations: Positive = Field(4, description="Dev evaluations in each phase or run.")
+    explored_model: str = Field(
+        "bundled", description="What the widgets show: a folder, or this run's `vlaro`, say."
+    )
     variants: dict[str, dict[str, Any]] = Field(
         {},
         description="Further models: `laro-NAME` or `vlaro-NAME`, and what each changes.",

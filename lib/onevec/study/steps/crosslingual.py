@@ -13,6 +13,7 @@ from onevec.evaluation import crosslingual
 from onevec.evaluation.intervals import mean_score
 from onevec.evaluation.translation import translation_scores
 from onevec.study.results import Output, Result
+from onevec.study.steps import training
 from onevec.study.steps.subjects import Scoreboard, Subject
 from onevec.study.store import Study
 
@@ -56,10 +57,11 @@ def _retrieval(board: Scoreboard, encoder: Any, sets: Any, seen: list[str], rows
 
 def retrieval(study: Study, subject: Subject) -> Result:
     """Tatoeba and NTREX, in the languages of the training pairs."""
-    p = study.params
-    return measure(
-        study, subject, "retrieval", _retrieval, seen=p.pair_languages, rows=p.benchmark_rows
+    seen, rows = (
+        training.settings(study, subject.name).params.pair_languages,
+        study.params.benchmark_rows,
     )
+    return measure(study, subject, "retrieval", _retrieval, seen=seen, rows=rows)
 
 
 def _wide_retrieval(
@@ -166,6 +168,6 @@ def _translation(
 
 def translation(study: Study, subject: Subject) -> Result:
     """BLEU and chrF into English from the vector alone: by beam search, and greedily."""
-    p = study.variant(study.params.variants.get(subject.name, {})).params
-    inputs = {"languages": p.pair_languages, "rows": p.translation_rows, "beams": p.beams}
+    p, own = study.params, training.settings(study, subject.name).params
+    inputs = {"languages": own.pair_languages, "rows": p.translation_rows, "beams": p.beams}
     return measure(study, subject, "translation", _translation, **inputs)

@@ -141,8 +141,10 @@ def tokens(study: Study, corpus: Result, start: str = "") -> Result:
     p = study.params
     inputs: dict[str, Any] = {"max_tokens": p.max_tokens, "vocabulary": p.vocabulary}
     if corpus.name == "pairs":
-        own = {"vocabulary": p.pair_vocabulary, "lowercase": p.pair_lowercase}
-        inputs = {"max_tokens": p.pair_max_tokens} | ({"start": start} if start else own)
+        inputs = {"max_tokens": p.pair_max_tokens, "vocabulary": p.pair_vocabulary}
+        inputs["lowercase"] = p.pair_lowercase
+    if start:
+        inputs = {"max_tokens": inputs["max_tokens"], "start": start}
     return study.step(f"{corpus.name}-tokens", _tokens, 2, corpus=corpus, **inputs)
 
 

@@ -10,7 +10,7 @@ from onevec.models.autoencoder import build_autoencoder
 from onevec.models.cost import training_flops
 from onevec.models.folder import weights_hash
 from onevec.models.sentence_model import SentenceModel
-from onevec.study import recipes
+from onevec.study import bundle, recipes
 from onevec.study.results import Output, Result
 from onevec.study.schema import ABLATIONS
 from onevec.study.steps import data
@@ -22,7 +22,7 @@ from onevec.training.runtime import Runtime, explaining_memory
 
 
 def load_model(trained: Result, runtime: Runtime) -> SentenceModel:
-    return SentenceModel.load(trained.files / "model", runtime.torch_device())
+    return SentenceModel.load(trained.model, runtime.torch_device())
 
 
 def new_model(architecture: Architecture, tokens: Result, seed: int) -> SentenceModel:
@@ -141,9 +141,22 @@ def recipe(study: Study, name: str) -> tuple[Architecture, Stage, Result]:
     return architecture, stage, data.tokens(study, data.corpus(study, "pairs"), architecture.start)
 
 
+def _is_bundled(study: Study, name: str) -> bool:
+    return name == "vlaro" and study.params.vlaro.bundled
+
+
+def settings(study: Study, name: str) -> Study:
+    """The study under the parameters that train the model of this name."""
+    if _is_bundled(study, name):
+        return bundle.settings(study)
+    return study.variant(study.params.variants.get(name, {}))
+
+
 def translator(study: Study, name: str) -> Result:
     """`laro`, `vlaro`, or one of the `variants`."""
-    study = study.variant(study.params.variants.get(name, {}))
+    if _is_bundled(study, name):
+        return bundle.result(study)
+    study = settings(study, name)
     half = name.startswith("vlaro") and study.params.vlaro.half_weights
     return pretrain(study, name, *recipe(study, name), half=half)
 

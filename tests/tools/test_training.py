@@ -1,0 +1,116 @@
+import shlex
+
+import numpy as np
+import pytest
+import torch
+
+import onevec
+from onevec.data import sample
+from onevec.tools import corpora, training
+from onevec.training import loop
+
+PAIRS = sample.table("training")[["es", "en"]][:120]
+QUICKLY = "--steps", 4, "--output", "out"
+
+
+@pytest.fixture
+def pairs_file(write):
+    return write("my pairs.csv", PAIRS.to_csv(index=False))
+
+
+def read_pairs(paths, columns=()):
+    (source,) = corpora.pair_sources(paths, list(columns), "utf-8-sig")
+    rows = [row.texts for row in source.rows()]
+    return [row[::-1] for row in rows] if source.languages[0] == corpora.TARGET else rows
+
+
+def test_pairs_are_the_same_however_they_are_saved(write):
+    named = PAIRS.set_axis(["Source", "Target"], axis=1)
+    lines = {side: "\r\n".join(PAIRS[side]) for side in PAIRS}
+    layouts = [
+        [write("a.csv", PAIRS.to_csv(index=False))],
+        [write("b.csv", "Pairs, 2 columns\n\n" + PAIRS[["en", "es"]].to_csv(sep=";", index=False))],
+        [write("c.csv", named.to_csv())],
+        [write("d.csv", PAIRS.to_csv(index=False, header=False))],
+        [write("e.txt", "\n".join(map("\t".join, PAIRS.to_numpy())))],
+        [write("f.jsonl", PAIRS.to_json(orient="records", lines=True))],
+        [write("g.es", lines["es"]), write("g.txt", lines["en"])],
+        [write("h.en", lines["en"]), write("h.es", lines["es"])],
+    ]
+    for paths in layouts:
+        assert read_pairs(paths) == PAIRS.to_numpy().tolist(), paths
+    wide = [write("i.csv", PAIRS.rename_axis("id").to_csv())]
+    assert read_pairs(wide, ["es", "en"]) == PAIRS.to_numpy().tolist()
+    with pytest.raises(onevec.OnevecError, match="--column es --column en"):
+        read_pairs(wide)
+
+
+@pytest.mark.parametrize("recipe", ["laro", "vlaro"])
+def test_training_ends_with_a_score_and_a_command_that_works(command, pairs_file, tmp_path, recipe):
+    code, out, _ = command("train", pairs_file, "--recipe", recipe, *QUICKLY)
+    assert code == 0 and "Dev retrieval accuracy" in out
+    assert {path.name for path in tmp_path.iterdir()} == {"out", pairs_file.name}
+    assert command(*shlex.split(out.splitlines()[-1])[1:])[1].count("\n") == 5
+
+
+def test_text_in_any_script(command, write):
+    rng = np.random.default_rng(0)
+    text = "\n".join("".join(rng.choice(list("雨雪山川नमस्तेسلام"), 6)) for _ in range(80))
+    code, out, _ = command("train", write("a.txt", text), "--recipe", "bivase", *QUICKLY)
+    assert code == 0 and "Dev reconstruction loss" in out
+    assert len(np.unique(onevec.load("out").encode(["雨雪", "山川", "नमस्ते"]), axis=0)) == 3
+
+
+@pytest.mark.parametrize("recipe", ["bivase", "vlaro"])
+def test_going_on_from_a_model_keeps_its_tokens_and_stays_near(command, model, pairs_file, recipe):
+    columns = ["--column", "es", "--column", "en"]
+    done = command("train", pairs_file, "--recipe", recipe, "--from", "tiny", *columns, *QUICKLY)
+    assert done[0] == 0, done[2]
+    trained = onevec.load("out")
+    assert trained.tokenizer.get_vocab() == model.tokenizer.get_vocab()
+    before, after = (m.encode(PAIRS["es"]) for m in (model, trained))
+    assert 0 < np.linalg.norm(after - before) < 0.2 * np.linalg.norm(before)
+
+
+def test_a_stopped_training_goes_on_to_the_same_weights(command, pairs_file, monkeypatch, tmp_path):
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    arguments = "train", pairs_file, "--recipe", "vlaro", "--steps", 6, "--output"
+    command(*arguments, "whole")
+    steps, original = [], loop.Stepper.__call__
+
+    def stopping(self, step, batches):
+        steps.append(step)
+        if len(steps) == 4:
+            raise KeyboardInterrupt
+        return original(self, step, batches)
+
+    monkeypatch.setattr(loop.Stepper, "__call__", stopping)
+    assert command(*arguments, "resumed")[0] and not (tmp_path / "resumed").exists()
+    assert command(*arguments, "resumed")[0] == 0 and steps == [0, 1, 2, 3, 3, 4, 5]
+    states = (onevec.load(name).state_dict() for name in ("whole", "resumed"))
+    torch.testing.assert_close(*states, atol=0, rtol=0)
+
+
+def test_another_model_is_replaced_only_when_asked(command, model, pairs_file, write):
+    arguments = "train", pairs_file, "--recipe", "vlaro", "--steps", 4, "--output", "tiny"
+    assert "--overwrite" in command(*arguments)[2]
+    notes = write("tiny/notes.txt", "mine")
+    assert "notes.txt" in command(*arguments, "--overwrite")[2]
+    assert onevec.load("tiny").width == model.width
+    notes.unlink()
+    assert command(*arguments, "--overwrite")[0] == 0 and onevec.load("tiny").width != model.width
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"a.es": "uno\ndos\ntres", "a.en": "one\ntwo"}, "same number of lines"),
+        ({"a.txt": "uno\ndos"}, "--recipe bivase"),
+        ({"a.tsv": "es\ten\nuno\tone\ndos\ttwo\ntres\tthree"}, "at least 20"),
+    ],
+)
+def test_unfit_text_leaves_nothing_behind(command, write, tmp_path, files, cause):
+    paths = [write(name, content) for name, content in files.items()]
+    code, _, message = command("train", *paths, "--recipe", "vlaro", *QUICKLY)
+    assert code == 1 and cause in message
+    assert set(tmp_path.iterdir()) == set(paths)
