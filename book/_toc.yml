@@ -31,12 +31,14 @@ parts:
       - file: chapters/18_explore
   - caption: Manual
     chapters:
+      - file: guide/commands
+      - file: guide/api
+      - file: guide/model-card
       - file: guide/running
       - file: guide/parameters
       - file: guide/own-data
       - file: guide/data
       - file: guide/scaling
-      - file: guide/api
       - file: guide/formats
       - file: guide/contributing
       - file: references

@@ -22,6 +22,17 @@ def test_a_saved_model_opens_whole_here_and_in_sentence_transformers(tokenizer, 
     np.testing.assert_allclose(theirs, model.encode(texts), atol=1e-5)
 
 
+def test_half_weights_take_half_the_room_and_open_as_fp32(tokenizer, tmp_path):
+    model = tiny.lively(tiny.model(tokenizer, "vlaro"))
+    sizes = []
+    for half in (False, True):
+        model.save(tmp_path, half)
+        sizes.append(sum(path.stat().st_size for path in tmp_path.rglob("*.safetensors")))
+    assert sizes[1] < 0.55 * sizes[0]
+    rounded = {name: weight.half().float() for name, weight in model.state_dict().items()}
+    torch.testing.assert_close(onevec.load(tmp_path).state_dict(), rounded, atol=0, rtol=0)
+
+
 def test_damaged_newer_and_foreign_folders(tokenizer, tmp_path, write):
     model = tiny.model(tokenizer)
     write("other/notes.txt", "mine")

@@ -41,6 +41,7 @@ FILES = {
     "one column.csv": table(["text"], ","),
     "one column, semicolon locale.csv": table(["TEXT"], ";"),
     "raw.tsv": "id\ttext\n" + "".join(f"7\t{row}\n" for row in ROWS),
+    "from a spreadsheet.txt": table(["id", "Text"], "\t"),
     "lines.jsonl": "".join(json.dumps({"Text": row}, ensure_ascii=False) + "\n" for row in ROWS),
     "gaps.jsonl": "".join(json.dumps({"text": row}) * bool(row) + "\n" for row in ROWS),
 }

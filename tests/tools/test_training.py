@@ -1,3 +1,4 @@
+import csv
 import shlex
 
 import numpy as np
@@ -33,6 +34,8 @@ def test_pairs_are_the_same_however_they_are_saved(write):
         [write("c.csv", named.to_csv())],
         [write("d.csv", PAIRS.to_csv(index=False, header=False))],
         [write("e.txt", "\n".join(map("\t".join, PAIRS.to_numpy())))],
+        [write("quoted.tsv", PAIRS.to_csv(sep="\t", index=False, quoting=csv.QUOTE_ALL))],
+        [write("spare.tsv", PAIRS.to_csv(sep="\t", index=False, lineterminator="\t\n"))],
         [write("f.jsonl", PAIRS.to_json(orient="records", lines=True))],
         [write("g.es", lines["es"]), write("g.txt", lines["en"])],
         [write("h.en", lines["en"]), write("h.es", lines["es"])],

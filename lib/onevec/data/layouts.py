@@ -24,7 +24,7 @@ TABLE_SUFFIXES = (".tsv", ".csv", *JSON_SUFFIXES)
 TEXT_NAMES = ("text", "sentence", "texts", "sentences")
 LABEL_NAMES = ("label", "class", "category")
 PAIR_NAMES = (("source", "target"), ("src", "tgt"), ("text", "translation"))
-_NAME = re.compile(r"[\w-]+")
+_NAME = re.compile(r'[\w-]+|"[\w-]+"')
 
 
 class Layout(NamedTuple):
@@ -48,7 +48,8 @@ def is_tabbed(path: Path, encoding: str) -> bool:
 
 def _cells(line: str, separator: str) -> list[str]:
     try:
-        return [cell.strip() for cell in next(split_cells([line], separator, False))]
+        cells = next(split_cells([line.rstrip(separator + " ")], separator, False))
+        return [cell.strip() for cell in cells]
     except csv.Error:
         return [line]
 
@@ -89,8 +90,11 @@ def usual_column(path: Path, names: Sequence[str], option: str, encoding: str) -
 
 def text_layout(path: Path, column: str | None, encoding: str) -> Layout | None:
     """None for a file with one sentence a line."""
+    # A spreadsheet saves a table with tabs as .txt.
     if column is None and not is_table(path):
-        return None
+        headed = (has_columns(path, [name], encoding) for name in TEXT_NAMES)
+        if not (is_tabbed(path, encoding) and any(headed)):
+            return None
     column = column or usual_column(path, TEXT_NAMES, "--column", encoding)
     return chosen_layout(path, [column], encoding)
 
@@ -103,15 +107,15 @@ def pair_layout(path: Path, encoding: str) -> Layout:
     named = path.suffix.lower() in JSON_SUFFIXES or all(_NAME.fullmatch(cell) for cell in cells)
     if len(cells) < 2:
         raise OnevecError(
-            f"{path} holds no pairs. Give a table with two columns, or two files that are aligned "
-            "by line. For unpaired text, use --recipe bivase."
+            f"{path} holds no pairs. Give two columns, parted by tabs unless the name ends in "
+            ".csv, or two files that are aligned by line. For unpaired text, use --recipe bivase."
         )
     if len(cells) > 2:
         raise OnevecError(
             f"{path} has {len(cells)} columns. Choose the source and the target, as in "
             + ("--column {} --column {}.".format(*cells[-2:] if named else (1, 2)))
         )
-    return Layout([*cells]) if named else Layout([1, 2], separator)
+    return Layout([cell.strip('"') for cell in cells]) if named else Layout([1, 2], separator)
 
 
 def read_sentences(path: Path, column: str | None, encoding: str) -> Iterator[str]:

@@ -8,12 +8,12 @@ from onevec.models.folder import weights_hash
 from onevec.models.location import BUNDLED
 from onevec.study import project
 from onevec.study.params import LOCAL, flatten, load_params
-from onevec.study.results import Result
+from onevec.study.results import Result, write_table
 from onevec.study.store import Study
 
 PROFILE = "laptop"
 STEP = project.RESULTS / "bundled"
-CARD = "README.md"
+CARD = BUNDLED / "README.md"
 
 
 def settings(study: Study) -> Study:
@@ -34,12 +34,21 @@ def ship(trained: Result) -> None:
     """Replace the bundled model and its step's record. The model card stays."""
     with replacing(BUNDLED) as scratch:
         shutil.copytree(trained.model, scratch)
-        shutil.copy(BUNDLED / CARD, scratch)
+        shutil.copy(CARD, scratch)
     with replacing(STEP) as scratch:
         shutil.copytree(trained.folder, scratch, ignore=shutil.ignore_patterns("files", ".*"))
 
 
-if __name__ == "__main__":
-    from onevec.study.steps.training import translator
+def main() -> None:
+    # The steps import this module, to find the bundled model.
+    from onevec.study.steps import crosslingual, subjects, training
 
-    ship(translator(Study(load_params({"profile": PROFILE})), "vlaro"))
+    study = Study(load_params({"profile": PROFILE}))
+    ship(training.translator(study.variant({"vlaro_bundled": False}), "vlaro"))
+    shipped = subjects.Subject("vlaro", result(study))
+    scored = [crosslingual.retrieval(study, shipped), crosslingual.translation(study, shipped)]
+    write_table(subjects.scores_of(scored), STEP / "scores.csv")
+
+
+if __name__ == "__main__":
+    main()

@@ -30,7 +30,7 @@ def effects(first: Sequence[Result], second: Sequence[Result]) -> pd.DataFrame:
         higher, lower = min(*seeds, score.ci_low) > 0, max(*seeds, score.ci_high) < 0
         verdict = "higher" if higher else "lower" if lower else "unclear"
         by_seed = " ".join(f"{difference:+.2f}" for difference in seeds)
-        rows.append([*cell, *score, by_seed, verdict])  # type: ignore[misc]
+        rows.append([*cell, *score, by_seed, verdict])
     columns = ["task", "language", *score._fields, "by_seed", "verdict"]
     return pd.DataFrame(rows, columns=columns)
 

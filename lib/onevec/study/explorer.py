@@ -76,7 +76,7 @@ class Explorer:
     def neighbours(self, text: str, count: int = 6) -> pd.DataFrame:
         vector = self.model.encode([text])
         cosines = cosine_similarity(vector, self.vectors)[0]
-        rows = [["typed", text, None]]
+        rows: list[list[Any]] = [["typed", text, None]]
         rows += [["decoded", decoded, None] for decoded in self._read(vector).get("decoded", [])]
         nearest = np.argsort(-cosines)[:count]
         rows += [["neighbour", self.sentences[n], float(cosines[n])] for n in nearest]

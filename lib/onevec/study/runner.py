@@ -16,6 +16,7 @@ from nbclient.exceptions import DeadKernelError
 from onevec.errors import OnevecError, nearest
 from onevec.files import only_run, read_json, replacing, write_json
 from onevec.study import project
+from onevec.study.bundle import CARD
 from onevec.study.params import departures, load_params, read_params
 from onevec.study.results import Result, write_table
 from onevec.study.steps.subjects import SCORE_COLUMNS
@@ -86,6 +87,7 @@ def build_book(executed: Path, destination: Path) -> Path:
     for stale in (source, destination / "html"):
         shutil.rmtree(stale, ignore_errors=True)
     shutil.copytree(project.BOOK, source, ignore=shutil.ignore_patterns("_build", "results"))
+    shutil.copy(CARD, source / "bundled-card.md")
     (source / "chapters").mkdir()
     for notebook in chapters():
         shutil.copy(executed / notebook.name, source / "chapters")

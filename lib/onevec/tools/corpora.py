@@ -21,8 +21,8 @@ def _table(path: Path, layout: layouts.Layout, languages: list[str], encoding: s
 def sentence_sources(files: list[Path], columns: list[str], encoding: str) -> list[Source]:
     sources = []
     for path in files:
-        for column in columns or [None]:
-            layout = layouts.text_layout(path, column, encoding)
+        for column in columns or [""]:
+            layout = layouts.text_layout(path, column or None, encoding)
             plain = Source(format="text", path=[str(path)], languages=[TEXT], encoding=encoding)
             sources.append(_table(path, layout, [TEXT], encoding) if layout else plain)
     return sources

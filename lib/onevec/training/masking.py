@@ -68,7 +68,7 @@ class MaskedLanguage(Objective):
             originals, shown, chosen = zip(*own, strict=True)
             places = np.flatnonzero(np.concatenate(chosen))
             labels = np.concatenate(originals)[places].astype(np.int64)
-            parts.append(Masked(pack(shown), *map(torch.from_numpy, (places, labels)), total))
+            parts.append(Masked(pack(shown), torch.tensor(places), torch.tensor(labels), total))
         return parts
 
     def forward(self, batch: Masked) -> dict[str, Tensor]:

@@ -68,7 +68,7 @@ class Control:
         logs = (
             r["history"].eval(f"step = step + {n}") for r, n in zip(phases, starts, strict=True)
         )
-        return pd.concat(logs, ignore_index=True)  # type: ignore[arg-type]
+        return pd.concat(logs, ignore_index=True)
 
 
 def runs(study: Study, name: str, language: str = "") -> list[Control]:

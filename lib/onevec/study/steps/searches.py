@@ -25,7 +25,7 @@ HEAD_RUNTIME = Runtime("cpu", "fp32", progress=False)  # one neuron repays no de
 
 def plan(study: Study, subject: Subject, protocol: str) -> Search:
     p = study.params
-    grid = p.grids[protocol].model_dump(exclude_defaults=True) if protocol in p.grids else {}  # type: ignore[index]
+    grid = p.grids[protocol].model_dump(exclude_defaults=True) if protocol in p.grids else {}
     if protocol == "frozen-paper":
         standard = replace(HEAD, epochs=p.search_epochs, seed=p.seed)
         return Search(standard, p.frozen_trials, p.frozen_rates, grid=grid)
