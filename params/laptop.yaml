@@ -3,7 +3,9 @@ profile: laptop
 max_sentences: 0
 pair_languages: [hu, es, de, fr, fi, pl, nl]
 pair_vocabulary: 16384
-pair_lowercase: false
+pair_lowercase: true
+pair_temperature: 3
+dev_pairs: 500
 dev_evaluations: 10
 
 bivase_layers: 3
@@ -20,12 +22,14 @@ laro_steps: 2000
 laro_batch_tokens: 4096
 laro_rate: 0.002
 
-vlaro_layers: 4
-vlaro_feed_forward: 1024
-vlaro_decoder_layers: 2
-vlaro_steps: 4500
-vlaro_batch_tokens: 6144
-vlaro_rate: 0.002
+# The recipe of the bundled model, which a run takes as it is. `vlaro_bundled: false` trains it anew.
+vlaro_bundled: true
+vlaro_steps: 3400
+vlaro_batch_tokens: 4096
+vlaro_weight_decay: 0.01
+vlaro_joined_share: 0.15
+vlaro_named_share: 0.25
+vlaro_half_weights: true
 vlaro_ablation_steps: 200
 
 variants:
