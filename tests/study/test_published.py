@@ -18,6 +18,7 @@ TENSE = [("tense", language, "mcc") for language in ("en", "hu")]
         ("LARO from scratch", "laro", RETRIEVAL),
         ("LARO with mean pooling", "laro-mean", RETRIEVAL),
         ("Character TF-IDF", "tfidf", RETRIEVAL),
+        ("V-LARO", "vlaro", TENSE),
         ("BiVaSE", "bivase", TENSE),
         ("The same encoder, untrained", "untrained", TENSE),
         ("Character TF-IDF", "tfidf", TENSE),
