@@ -9,8 +9,9 @@ READY := $(if $(filter .venv/bin,$(BIN)),.venv/installed)
 study: $(READY)
 	$(BIN)/onevec run $(PROFILE)
 
+# The tests' models are tiny, so two processes gain far more than two threads do.
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -150,8 +150,8 @@ def test_a_users_task_is_scored_and_kept_out_of_training(study, write):
     )
     assert training.data.corpus(own, "sentences")["report"]["evaluation sentence"].item() == 30
     scores = probes.frozen(own, Subject("tfidf"))["scores"]
-    assert scores[["task", "language", "value", "n"]].to_numpy().tolist() == [
-        ["mood", "fi", 1.0, 12]
+    assert scores[["task", "language", "metric", "value", "n"]].to_numpy().tolist() == [
+        ["mood", "fi", metric, 1.0, 12] for metric in ("mcc", "accuracy")
     ]
 
 

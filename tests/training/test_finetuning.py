@@ -58,7 +58,7 @@ def test_the_best_dev_checkpoint_is_kept_and_no_test_split_is_needed():
     task = task.assign(label=((vectors.matrix[:, 0] > 0) ^ (task["split"] == "dev")).astype(str))
     head, curve = fit_classifier(vectors, task, FineTuning(0.02, evaluations=8), worker.RUNTIME)
     assert curve["dev_mcc"].iloc[-1] < curve["dev_mcc"].max()
-    assert head.evaluate(1, None)["mcc"] == curve["dev_mcc"].max()
+    assert head.evaluate(1, None)["mcc"] == pytest.approx(curve["dev_mcc"].max())  # logs are fp32
 
 
 @pytest.mark.parametrize("kind", ["ours", "sentence-transformers", "transformers", "baseline"])
