@@ -7,6 +7,11 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 import tiny
 
 
+def pytest_collection_modifyitems(items):
+    """The longest test starts first, so that another process does the rest meanwhile."""
+    items.sort(key=lambda item: "every_notebook_runs" not in item.name)
+
+
 @pytest.fixture(autouse=True)
 def no_real_data(tmp_path, monkeypatch):
     monkeypatch.setenv("ONEVEC_DATA", str(tmp_path / "data"))

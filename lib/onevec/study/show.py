@@ -102,6 +102,9 @@ def source(*parts: Any) -> None:
 
 def provenance(study: Study) -> None:
     """The steps behind this page."""
+    if not study.seen:
+        text("This page uses no stored step.")
+        return
     rows = [
         {
             "step": result.name,
