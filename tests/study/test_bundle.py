@@ -58,7 +58,7 @@ def test_the_card_has_the_recorded_scores():
     for (task, language, metric), value in scores["value"].items():
         if metric in ("accuracy", "bleu"):
             (row,) = (
-                line.split(" | ")
+                line.strip("| ").split(" | ")
                 for line in card.lower().splitlines()
                 if line.startswith(f"| {task}, {language} |")
             )
