@@ -1,6 +1,7 @@
 # The real data, capped, and models of 4 to 6M parameters: about an hour on two cores.
 # What is not set here has the value that book/guide/parameters.md shows.
 profile: quick
+jobs: 2
 
 # Minutes of training are too few to learn to rebuild long sentences, so BiVaSE gets short ones.
 max_characters: 50

@@ -1,6 +1,7 @@
 # The bundled sample and tiny models: no download, and a few minutes on two cores.
 # It shows the machinery. Its scores say nothing about the methods.
 profile: sample
+jobs: 2
 corpora: [sample]
 evaluation_data: sample
 vocabulary: 1024

@@ -1,13 +1,15 @@
 import subprocess
 import sys
+from contextlib import suppress
 
 import nbformat
 import pandas as pd
+import psutil
 import pytest
 from filelock import FileLock
 
 from onevec import OnevecError
-from onevec.study import project, runner
+from onevec.study import execution, project, runner
 from onevec.study.steps.subjects import SCORE_COLUMNS
 
 
@@ -78,12 +80,7 @@ def test_a_late_chapter_runs_alone_under_papermill(tmp_path):
 
 
 def test_a_failed_notebook_names_its_cell_and_reaches_no_book(tmp_path, monkeypatch, write):
-    cells = [nbformat.v4.new_code_cell(source) for source in ("profile = None", "1 / 0")]
-    cells[0].metadata["tags"] = ["parameters"]
-    notebook = nbformat.v4.new_notebook(cells=cells, metadata={"language_info": {"name": "python"}})
-    monkeypatch.setattr(
-        project, "NOTEBOOKS", write("source/01_bad.ipynb", nbformat.writes(notebook)).parent
-    )
+    monkeypatch.setattr(project, "NOTEBOOKS", write_notebook(write, "01_bad", "1 / 0").parent)
     stale = write("run/book/html/index.html", "an earlier run's book")
     with pytest.raises(
         OnevecError, match=r"(?s)01_bad.ipynb failed in cell \[3\].*1 / 0.*ZeroDivisionError"
@@ -93,6 +90,35 @@ def test_a_failed_notebook_names_its_cell_and_reaches_no_book(tmp_path, monkeypa
     assert stale.read_text() == "an earlier run's book"
     with pytest.raises(OnevecError, match="no finished run"):
         runner.publish(tmp_path / "run", tmp_path / "published")
+
+
+def write_notebook(write, name, source):
+    cells = [nbformat.v4.new_code_cell(text) for text in ("profile = None", source)]
+    cells[0].metadata["tags"] = ["parameters"]
+    notebook = nbformat.v4.new_notebook(cells=cells, metadata={"language_info": {"name": "python"}})
+    return write(f"source/{name}.ipynb", nbformat.writes(notebook))
+
+
+def test_lanes_hold_every_chapter_once():
+    lanes = execution.lanes(execution.chapters())
+    assert sorted(path for lane in lanes for path in lane) == execution.chapters()
+    for lane, names in zip(lanes, execution.FIRST_LANES, strict=False):
+        assert [path.stem[3:] for path in lane] == names.split()
+
+
+def test_two_jobs_run_side_by_side_and_a_failure_stops_both(tmp_path, write):
+    marker = tmp_path / "pid"
+    start = f"import os, pathlib, time\nmarker = pathlib.Path({str(marker)!r})\n"
+    endless = start + "marker.write_text(str(os.getpid()))\ntime.sleep(900)"
+    failing = start + "for _ in range(900):\n    time.sleep(0.1)\n    1 / (not marker.exists())"
+    notebooks = [write_notebook(write, *pair) for pair in (("01_a", failing), ("02_b", endless))]
+    with pytest.raises(OnevecError, match=r"01_a\.ipynb failed"):
+        execution.execute_all(notebooks, {}, tmp_path / "out", jobs=2)
+    with suppress(psutil.NoSuchProcess):
+        kernel = psutil.Process(int(marker.read_text()))
+        psutil.wait_procs([kernel], timeout=5)
+        assert kernel.status() == psutil.STATUS_ZOMBIE
+    assert not list((tmp_path / "out").glob("0*"))
 
 
 def test_a_second_run_into_one_folder_is_refused(tmp_path, write):

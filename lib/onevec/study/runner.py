@@ -1,84 +1,27 @@
-"""Executing the notebooks with papermill, building the book, and publishing a run."""
+"""Running the study, building its book, and publishing it."""
 
-import logging
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
-import nbformat
+import joblib
 import pandas as pd
-import papermill
 import yaml
-from nbclient.exceptions import DeadKernelError
 
-from onevec.errors import OnevecError, nearest
+from onevec.errors import OnevecError
 from onevec.files import only_run, read_json, replacing, write_json
 from onevec.study import project
 from onevec.study.bundle import CARD
+from onevec.study.execution import chapters, execute_all
 from onevec.study.params import departures, load_params, read_params
 from onevec.study.results import Result, write_table
 from onevec.study.steps.subjects import SCORE_COLUMNS
-from onevec.study.store import Study, say
+from onevec.study.store import Study
 
 MANIFEST = "run.json"
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
-
-
-def chapters(only: str | None = None) -> list[Path]:
-    """All notebooks, or the one that `only` names by its number, its name or both."""
-    paths = sorted(project.NOTEBOOKS.glob("[0-9]*.ipynb"))
-    if only is None:
-        return paths
-    names = {name: path for path in paths for name in (path.stem, path.stem[:2], path.stem[3:])}
-    wanted = Path(only).stem.zfill(2)
-    if wanted not in names:
-        raise OnevecError(
-            f"No chapter is named {only!r}. Did you mean {names[nearest(wanted, names)].stem!r}?"
-        )
-    return [names[wanted]]
-
-
-def execute(notebook: Path, given: dict[str, Any], target: Path) -> None:
-    """Only a notebook that ran to its end lands at `target`, from where a book takes it."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    target.unlink(missing_ok=True)
-    logging.getLogger("papermill").setLevel(logging.ERROR)
-    attempt = target.with_name(f"failed-{target.name}")
-    try:
-        executed = papermill.execute_notebook(
-            notebook,
-            attempt,
-            given,
-            kernel_name="python3",
-            progress_bar=False,
-            log_output=True,
-            stderr_file=sys.stderr,
-            request_save_on_cell_execute=False,
-        )
-    except papermill.PapermillExecutionError as error:
-        source = "\n".join(f"    {line}" for line in error.source.splitlines()[:12])
-        raise OnevecError(
-            f"{notebook.name} failed in cell [{error.exec_count}]:\n{source}\n"
-            f"{error.ename}: {error.evalue}\nThe traceback is in {attempt}"
-        ) from None
-    except DeadKernelError:
-        raise OnevecError(
-            f"{notebook.name}: the kernel was killed, most often for want of memory. Lower the "
-            f"model's `batch_tokens`. {attempt} shows how far it came."
-        ) from None
-    for cell in executed.cells:
-        if {"parameters", "injected-parameters"} & set(cell.metadata.get("tags", [])):
-            cell.metadata["tags"].append("remove-cell")
-        # Widgets need a kernel, so a page takes the static view that comes with each.
-        for output in cell.get("outputs", []):
-            output.get("data", {}).pop(WIDGET_VIEW, None)
-    executed.metadata.pop("widgets", None)
-    del executed.metadata["papermill"]  # it holds this machine's paths
-    with replacing(target) as scratch:
-        nbformat.write(executed, scratch)
-    attempt.unlink()
+BOOK_JOBS = 4  # at most, since each kernel takes about a gigabyte
 
 
 def build_book(executed: Path, destination: Path) -> Path:
@@ -113,9 +56,7 @@ def run(given: dict[str, Any], only: str | None = None, fresh: bool = False) -> 
             (folder / MANIFEST).unlink(missing_ok=True)
             shutil.rmtree(folder / "tables", ignore_errors=True)
         study.forget_used_steps()
-        for notebook in notebooks:
-            say(f"== {notebook.stem}")
-            execute(notebook, given, folder / "notebooks" / notebook.name)
+        execute_all(notebooks, given, folder / "notebooks", study.params.jobs)
         steps = study.used_steps()
         results = [Result(folder / "steps" / step) for step in steps]
         if only is not None:
@@ -133,9 +74,7 @@ def published_book() -> Path:
     given = read_params(project.RESULTS / "params.yaml") | {"published": True}
     build = Path("book/_build").resolve()
     with only_run(build):
-        for notebook in chapters():
-            say(f"== {notebook.stem}")
-            execute(notebook, given, build / "notebooks" / notebook.name)
+        execute_all(chapters(), given, build / "notebooks", min(joblib.cpu_count(), BOOK_JOBS))
         return build_book(build / "notebooks", build)
 
 

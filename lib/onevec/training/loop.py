@@ -176,6 +176,7 @@ def train(
     bar = tqdm(
         total=settings.steps,
         initial=done,
+        desc=runtime.label,
         unit="step",
         mininterval=1,
         delay=PROGRESS_DELAY_SECONDS,

@@ -46,6 +46,7 @@ class Runtime:
     gradient_checkpointing: bool = False
     checkpoint_seconds: float = 60.0
     progress: bool = True
+    label: str = ""  # on the progress bar, since two trainings may share a terminal
 
     def identity(self) -> str:
         """For a fingerprint: a run made on one device stays valid on another."""

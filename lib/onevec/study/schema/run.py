@@ -42,6 +42,10 @@ class Run(Section):
     device: Literal["auto", "cpu", "cuda", "mps"] = Field(
         "auto", description="`auto` takes CUDA, then MPS, then the CPU."
     )
+    jobs: Positive = Field(
+        1,
+        description="Chapters that `onevec run` executes at once, each on its share of the cores.",
+    )
     precision: Literal["auto", "fp32", "bf16", "fp16"] = Field(
         "auto",
         description="For training. `auto`: bf16 with hardware for it, else fp16 on CUDA, or fp32.",

@@ -1,5 +1,6 @@
 """Pre-training each model of the study."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -118,7 +119,9 @@ def pretrain(
     inputs |= {"tokens": tokens, "after": after}
     inputs |= {"half": True} if half else {}
     together = True
-    return study.step(name, compute, 1, together, runtime=study.runtime, **inputs)
+    return study.step(
+        name, compute, 1, together, runtime=replace(study.runtime, label=name), **inputs
+    )
 
 
 def bivase(study: Study, phase: int = 4, name: str = "bivase", language: str = "") -> Result:

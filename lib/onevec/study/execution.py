@@ -1,0 +1,101 @@
+"""Executing the notebooks with papermill, one or several at a time."""
+
+import logging
+import sys
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from joblib import Parallel, delayed
+from nbclient.exceptions import DeadKernelError
+
+from onevec.errors import OnevecError, nearest
+from onevec.files import replacing
+from onevec.study import project
+
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+# With several jobs, long chapters start first, and those that need their models follow. BiVaSE's
+# chapters form one lane, since each would only wait for the phase before it.
+FIRST_LANES = (
+    "vlaro",
+    "corpus model phase_1 phase_2 phase_3 phase_4 latent_space tasks",
+    "laro",
+    "controls",
+    "search",
+)
+
+
+def chapters(only: str | None = None) -> list[Path]:
+    """All notebooks, or the one that `only` names by its number, its name or both."""
+    paths = sorted(project.NOTEBOOKS.glob("[0-9]*.ipynb"))
+    if only is None:
+        return paths
+    names = {name: path for path in paths for name in (path.stem, path.stem[:2], path.stem[3:])}
+    wanted = Path(only).stem.zfill(2)
+    if wanted not in names:
+        raise OnevecError(
+            f"No chapter is named {only!r}. Did you mean {names[nearest(wanted, names)].stem!r}?"
+        )
+    return [names[wanted]]
+
+
+def execute(notebook: Path, given: dict[str, Any], target: Path) -> None:
+    """Only a notebook that ran to its end lands at `target`, from where a book takes it."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.unlink(missing_ok=True)
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    attempt = target.with_name(f"failed-{target.name}")
+    try:
+        executed = papermill.execute_notebook(
+            notebook,
+            attempt,
+            given,
+            kernel_name="python3",
+            progress_bar=False,
+            log_output=True,
+            stderr_file=sys.stderr,
+            request_save_on_cell_execute=False,
+        )
+    except papermill.PapermillExecutionError as error:
+        source = "\n".join(f"    {line}" for line in error.source.splitlines()[:12])
+        raise OnevecError(
+            f"{notebook.name} failed in cell [{error.exec_count}]:\n{source}\n"
+            f"{error.ename}: {error.evalue}\nThe traceback is in {attempt}"
+        ) from None
+    except DeadKernelError:
+        raise OnevecError(
+            f"{notebook.name}: the kernel was killed, most often for want of memory. Lower the "
+            f"model's `batch_tokens`, or `jobs`. {attempt} shows how far it came."
+        ) from None
+    for cell in executed.cells:
+        if {"parameters", "injected-parameters"} & set(cell.metadata.get("tags", [])):
+            cell.metadata["tags"].append("remove-cell")
+        # Widgets need a kernel, so a page takes the static view that comes with each.
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(WIDGET_VIEW, None)
+    executed.metadata.pop("widgets", None)
+    del executed.metadata["papermill"]  # it holds this machine's paths
+    with replacing(target) as scratch:
+        nbformat.write(executed, scratch)
+    attempt.unlink()
+
+
+def lanes(notebooks: list[Path]) -> list[list[Path]]:
+    """Every notebook once, in lanes that can run side by side."""
+    left = {path.stem[3:]: path for path in notebooks}
+    first = [[left.pop(name) for name in lane.split() if name in left] for lane in FIRST_LANES]
+    return [lane for lane in first if lane] + [[path] for path in left.values()]
+
+
+def _execute_lane(lane: list[Path], given: dict[str, Any], folder: Path) -> None:
+    for notebook in lane:
+        print(f"== {notebook.stem}", file=sys.stderr, flush=True)
+        execute(notebook, given, folder / notebook.name)
+
+
+def execute_all(notebooks: list[Path], given: dict[str, Any], folder: Path, jobs: int) -> None:
+    """joblib shares the cores among the jobs, and stops them all when one fails."""
+    work = lanes(notebooks) if jobs > 1 else [notebooks]
+    pool = Parallel(min(jobs, len(work)), batch_size=1, pre_dispatch="n_jobs")
+    pool(delayed(_execute_lane)(lane, given, folder) for lane in work)
