@@ -10,7 +10,7 @@ execute:
   stderr_output: remove
 
 parse:
-  myst_enable_extensions: [colon_fence, dollarmath]
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
 
 sphinx:
   extra_extensions: [sphinx-mathjax-offline]
@@ -18,3 +18,6 @@ sphinx:
     myst_heading_anchors: 3
     nb_merge_streams: true
     html_show_copyright: false
+    bibtex_default_style: unsrt
+    html_theme_options:
+      navbar_persistent: []  # the sidebar has a search box, so this bar would only take room

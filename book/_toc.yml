@@ -1,6 +1,11 @@
 format: jb-book
 root: intro
 parts:
+  - caption: Overview
+    chapters:
+      - file: findings
+      - file: notation
+      - file: glossary
   - caption: BiVaSE
     chapters:
       - file: chapters/01_corpus
@@ -37,8 +42,11 @@ parts:
       - file: guide/running
       - file: guide/parameters
       - file: guide/own-data
-      - file: guide/data
       - file: guide/scaling
       - file: guide/formats
       - file: guide/contributing
+  - caption: Sources
+    chapters:
+      - file: guide/data
+      - file: reproducibility
       - file: references

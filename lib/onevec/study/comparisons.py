@@ -21,7 +21,11 @@ def effects(first: Sequence[Result], second: Sequence[Result]) -> pd.DataFrame:
 
     An effect counts only if every seed has its sign, and the interval of their mean leaves out 0.
     """
-    sides = [[predictions(result) for result in side] for side in (first, second)]
+    return paired(*([predictions(result) for result in side] for side in (first, second)))
+
+
+def paired(*sides: list[pd.DataFrame]) -> pd.DataFrame:
+    """`effects`, from two sides' `predictions`."""
     rows = []
     for cell, labels in sides[0][0]["label"].items():
         ours, theirs = (np.stack([t.loc[cell, "predicted"] for t in side], 1) for side in sides)

@@ -7,8 +7,11 @@ from typing import Any
 
 import nbformat
 import papermill
+import zmq
 from joblib import Parallel, delayed
+from jupyter_client.manager import KernelManager
 from nbclient.exceptions import DeadKernelError
+from traitlets.config import Config
 
 from onevec.errors import OnevecError, nearest
 from onevec.files import replacing
@@ -40,6 +43,12 @@ def chapters(only: str | None = None) -> list[Path]:
     return [names[wanted]]
 
 
+def _kernel_settings() -> Config:
+    """Encrypted where Jupyter can do that, or each kernel warns that it is not."""
+    able = hasattr(KernelManager, "transport_encryption") and zmq.has("curve")
+    return Config({"KernelManager": {"transport_encryption": "auto"}} if able else {})
+
+
 def execute(notebook: Path, given: dict[str, Any], target: Path) -> None:
     """Only a notebook that ran to its end lands at `target`, from where a book takes it."""
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -52,6 +61,7 @@ def execute(notebook: Path, given: dict[str, Any], target: Path) -> None:
             attempt,
             given,
             kernel_name="python3",
+            config=_kernel_settings(),
             progress_bar=False,
             log_output=True,
             stderr_file=sys.stderr,

@@ -1,8 +1,6 @@
 """Running the study, building its book, and publishing it."""
 
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,7 @@ import yaml
 from onevec.errors import OnevecError
 from onevec.files import only_run, read_json, replacing, write_json
 from onevec.study import project
-from onevec.study.bundle import CARD
+from onevec.study.book import build_book
 from onevec.study.execution import chapters, execute_all
 from onevec.study.params import departures, load_params, read_params
 from onevec.study.results import Result, write_table
@@ -22,26 +20,6 @@ from onevec.study.store import Study
 
 MANIFEST = "run.json"
 BOOK_JOBS = 4  # at most, since each kernel takes about a gigabyte
-
-
-def build_book(executed: Path, destination: Path) -> Path:
-    """Build the book's pages around the executed chapters, with warnings as errors."""
-    source = destination / "source"
-    for stale in (source, destination / "html"):
-        shutil.rmtree(stale, ignore_errors=True)
-    shutil.copytree(project.BOOK, source, ignore=shutil.ignore_patterns("_build", "results"))
-    shutil.copy(CARD, source / "bundled-card.md")
-    (source / "chapters").mkdir()
-    for notebook in chapters():
-        shutil.copy(executed / notebook.name, source / "chapters")
-    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
-    built = subprocess.run(
-        [*command, "build", "-q", "-W", "--keep-going", source], capture_output=True, text=True
-    )
-    if built.returncode:
-        raise OnevecError(f"The book did not build:\n{built.stderr[-4000:]}")
-    (source / "_build" / "html").rename(destination / "html")
-    return destination / "html" / "index.html"
 
 
 def run(given: dict[str, Any], only: str | None = None, fresh: bool = False) -> Path:
@@ -66,7 +44,7 @@ def run(given: dict[str, Any], only: str | None = None, fresh: bool = False) -> 
             write_scores(results, folder / "scores.csv")
             used = {"profile": study.params.profile, **departures(study.params)}
             write_json(folder / MANIFEST, {"params": used, "steps": steps})
-        return build_book(folder / "notebooks", folder / "book")
+        return build_book(study, folder / "notebooks", folder / "book")
 
 
 def published_book() -> Path:
@@ -75,7 +53,7 @@ def published_book() -> Path:
     build = Path("book/_build").resolve()
     with only_run(build):
         execute_all(chapters(), given, build / "notebooks", min(joblib.cpu_count(), BOOK_JOBS))
-        return build_book(build / "notebooks", build)
+        return build_book(Study(load_params(given)), build / "notebooks", build)
 
 
 def write_scores(results: list[Result], path: Path) -> None:

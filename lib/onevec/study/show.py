@@ -14,6 +14,8 @@ from onevec.study.results import Result
 from onevec.study.store import Study
 
 PLAIN = "tex2jax_ignore mathjax_ignore"
+STEP_RECORDS = "onevec_steps"  # output metadata, from which the book lists every step
+RECORDED = ("step", "fingerprint", "seconds", "hardware", "precision", "commit", "versions")
 
 
 def text(words: str) -> None:
@@ -115,6 +117,6 @@ def provenance(study: Study) -> None:
     ]
     counts = pd.Series([row["result"].split(" (")[0] for row in rows]).value_counts()
     summary = "Steps behind this page: " + ", ".join(f"{n} {how}" for how, n in counts.items())
-    display(
-        HTML(f"<details><summary>{summary}</summary>{table_html(pd.DataFrame(rows), 1)}</details>")
-    )
+    records = [{name: r.record[name] for name in RECORDED} for r, _ in study.seen.values()]
+    page = f"<details><summary>{summary}</summary>{table_html(pd.DataFrame(rows), 1)}</details>"
+    display(HTML(page), metadata={STEP_RECORDS: records})

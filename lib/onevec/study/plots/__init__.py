@@ -6,7 +6,7 @@ from onevec.study.plots.cost import convergence, corpus_scaling, ratios
 from onevec.study.plots.data import cleaning, token_lengths
 from onevec.study.plots.diagram import architecture
 from onevec.study.plots.hover import hover_map
-from onevec.study.plots.scores import forest
+from onevec.study.plots.scores import forest, headline
 from onevec.study.plots.searches import confusions, heat_map, trials
 from onevec.study.plots.spaces import cosines, joined_spaces, maps, outliers, phase_maps
 from onevec.study.plots.training import dev_curves, dimensions, free_bits, losses, schedules
