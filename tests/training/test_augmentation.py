@@ -81,3 +81,16 @@ def test_capitals_come_back():
     lower = ["\"it's tom's,\" i'll say. then mcdonald may go? ¿qué? 3 cats.", ""]
     expected = ["\"It's Tom's,\" I'll say. Then McDonald may go? ¿Qué? 3 cats.", ""]
     assert restore_capitals(lower, words) == expected
+
+
+def test_token_dropout_keeps_the_marks_the_order_and_the_decoded_rows(ids, file):
+    augmenter = Augmenter(Augmentation(token_dropout=0.3), file, 200)
+    for side in augmenter.noised(ids, ids, 10, np.random.default_rng(0)):
+        assert all(np.array_equal(new, old) for new, old in zip(side[:10], ids, strict=False))
+        for new, old in zip(side, ids, strict=True):
+            rest = iter(old)
+            assert (new[0], new[-1]) == (old[0], old[-1]) and all(token in rest for token in new)
+        kept = sum(len(row) - 2 for row in side[10:]) / sum(len(row) - 2 for row in ids[10:])
+        assert kept == pytest.approx(0.7, abs=0.04)
+    everything = Augmenter(Augmentation(token_dropout=1), file, 200)
+    assert min(map(len, everything.noised(ids, ids, 0, np.random.default_rng(0))[0])) > 2

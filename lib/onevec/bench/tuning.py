@@ -13,7 +13,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import sacrebleu
 
+from onevec.data import sample
+from onevec.data.benchmarks import EvaluationData
 from onevec.data.corpus import open_split
 from onevec.evaluation.crosslingual import retrieval_hits
 from onevec.evaluation.probes import fit_frozen
@@ -21,6 +24,8 @@ from onevec.study.params import load_params, read_params
 from onevec.study.results import Result, write_table
 from onevec.study.steps import data, training
 from onevec.study.store import Study
+
+BLEU_ROWS, BLEU_CHARACTERS = 1000, 80
 
 
 def _tense_on_dev(study: Study, trained: Result) -> dict[str, float]:
@@ -32,12 +37,28 @@ def _tense_on_dev(study: Study, trained: Result) -> dict[str, float]:
     }
 
 
-def _retrieval_by_origin(study: Study, trained: Result) -> dict[str, float]:
-    """Each collection's dev pairs among themselves, so that news does not drown in Tatoeba."""
+def _unseen_domain(study: Study, language: str) -> pd.DataFrame:
+    """SIB-200 without its test split: long sentences, from no source that we train on."""
+    sets = EvaluationData(study.params.evaluation_data).benchmarks()
+    text, english = (sets.topics(name).query("split != 'test'") for name in (language, "en"))
+    return pd.DataFrame({"text": text["text"], "english": english["text"]})
+
+
+def _translator_on_dev(study: Study, trained: Result) -> dict[str, float]:
+    """Retrieval within each collection, so that news does not drown in Tatoeba, and greedy BLEU."""
     model = training.load_model(trained, study.runtime)
     pairs = open_split(data.corpus(study, "pairs").files, "dev").to_pandas()
-    groups = pairs.rename(columns={"target": "english"}).groupby(["origin", "language"])
-    return {f"{o}_{name}": np.mean(retrieval_hits(model, rows)) for (o, name), rows in groups}
+    pairs = pairs.rename(columns={"target": "english"})
+    groups = dict(list(pairs.groupby(["origin", "language"])))
+    for language in set(study.params.pair_languages) & set(sample.LANGUAGES):
+        groups["sib200", language] = _unseen_domain(study, language)
+    scores = {"_".join(key): np.mean(retrieval_hits(model, groups[key])) for key in sorted(groups)}
+    if model.autoencoder.decoder is not None:
+        short = pairs[pairs["english"].str.len() <= BLEU_CHARACTERS]
+        short = short.sample(min(BLEU_ROWS, len(short)), random_state=0)
+        decoded = model.decode(model.encode(list(short["text"])), 1, "en")
+        scores["bleu"] = sacrebleu.corpus_bleu(decoded, [list(short["english"])]).score
+    return scores
 
 
 def run_trial(base: dict[str, Any], recipe: str, changes: dict[str, Any]) -> dict[str, Any]:
@@ -45,8 +66,9 @@ def run_trial(base: dict[str, Any], recipe: str, changes: dict[str, Any]) -> dic
     result = training.bivase(study) if recipe == "bivase" else training.translator(study, recipe)
     last = result["history"].query("split == 'dev'").dropna(axis=1).iloc[-1].drop(["split", "step"])
     made_by = {name: result.record[name] for name in ("hardware", "precision")}
-    probes = (_tense_on_dev if recipe == "bivase" else _retrieval_by_origin)(study, result)
-    return {"changes": json.dumps(changes), **last, **probes, **made_by}
+    probes = (_tense_on_dev if recipe == "bivase" else _translator_on_dev)(study, result)
+    seconds = result.summary["training_seconds"]
+    return {"changes": json.dumps(changes), **last, **probes, "seconds": seconds, **made_by}
 
 
 def tune(grid: dict[str, Any], workers: int = 1) -> pd.DataFrame:

@@ -14,6 +14,8 @@ from onevec.data.packing import cut_by_tokens
 from onevec.errors import OnevecError
 
 POOL_ROWS = 32_768
+LONG_PAIR_TOKENS = 48
+LENGTH_BANDS_PER_DOUBLING = 2
 PAPER_BUCKETS = ((32, 256), (64, 128), (np.inf, 64))  # (longest sentence, sentences a batch)
 
 
@@ -22,6 +24,8 @@ class Batching:
     tokens: int = 2048  # real tokens a batch, both sides of a pair counted; 0: the paper's buckets
     temperature: float = 1.0  # a language is drawn in proportion to its size ** (1 / temperature)
     language: str = ""  # of unpaired sentences, train on this language's alone
+    hard_negatives: bool = False  # pairs whose targets share words go into one batch
+    long_repeats: int = 1  # times that an epoch holds each long pair
 
 
 class TokenColumn:
@@ -82,18 +86,38 @@ def cut_by_buckets(lengths: np.ndarray, min_rows: int = 1) -> list[np.ndarray]:
     return [batch for batch in batches if len(batch) >= min_rows]
 
 
+def order_by_wording(
+    targets: list[np.ndarray], lengths: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """By rough length, and then by MinHash, under which texts that share tokens lie together."""
+    ids, starts = np.concatenate(targets), np.cumsum([0, *map(len, targets[:-1])])
+    counts = np.bincount(ids)
+    # A token that most sentences have, such as a full stop, would gather nothing.
+    hashes = [
+        np.minimum.reduceat((rng.random(len(counts)) + (counts > len(targets) / 4))[ids], starts)
+        for _ in range(2)
+    ]
+    return np.lexsort([*hashes, np.floor(LENGTH_BANDS_PER_DOUBLING * np.log2(lengths))])
+
+
 def _epochs(
-    rows: np.ndarray, lengths: np.ndarray, tokens: int, min_rows: int, seed: list[int]
+    rows: np.ndarray, corpus: TokenisedCorpus, batching: Batching, min_rows: int, seed: list[int]
 ) -> Iterator[np.ndarray]:
-    if len(rows) < min_rows * (1 if tokens else len(PAPER_BUCKETS)):
+    if len(rows) < min_rows * (1 if batching.tokens else len(PAPER_BUCKETS)):
         raise OnevecError(f"{len(rows)} rows are too few to share among {min_rows} micro-batches.")
+    if batching.long_repeats > 1:
+        rows = rows.repeat(
+            np.where(corpus.lengths[rows] > LONG_PAIR_TOKENS, batching.long_repeats, 1)
+        )
     for epoch in count():
         rng = np.random.default_rng([*seed, epoch])
         for pool in np.array_split(rng.permutation(rows), -(-len(rows) // POOL_ROWS)):
-            sizes = lengths[pool]
+            sizes, order = corpus.lengths[pool], None
+            if batching.hard_negatives:
+                order = order_by_wording(corpus.targets.take(pool), sizes, rng)
             cut = (
-                cut_by_tokens(sizes, tokens, min_rows)
-                if tokens
+                cut_by_tokens(sizes, batching.tokens, min_rows, order)
+                if batching.tokens
                 else cut_by_buckets(sizes, min_rows)
             )
             for number in rng.permutation(len(cut)):
@@ -112,7 +136,7 @@ def batch_rows(
         everything = np.arange(len(corpus), dtype=np.int32)
         groups = [corpus.groups[batching.language, ""] if batching.language else everything]
     streams = [
-        _epochs(rows, corpus.lengths, batching.tokens, min_rows, [seed, number])
+        _epochs(rows, corpus, batching, min_rows, [seed, number])
         for number, rows in enumerate(groups)
     ]
     # Batches hold equal numbers of tokens, so a language's size is counted in tokens too.

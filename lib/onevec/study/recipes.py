@@ -105,10 +105,16 @@ def vlaro(params: Params) -> tuple[Architecture, Stage]:
     shared = {"decoded_share", "copy_share", "ranking_weight", "ranking_scale", "ranking_margin"}
     stage = Stage(
         _optimisation(params, recipe, recipe.steps),
-        Batching(recipe.batch_tokens, params.pair_temperature),
+        Batching(
+            recipe.batch_tokens,
+            params.pair_temperature,
+            **recipe.model_dump(include={"hard_negatives", "long_repeats"}),
+        ),
         Losses(recipe.translation_weight, **recipe.model_dump(include=shared)),
         KlSchedule(0.0, recipe.beta, recipe.floor, ramp=(0.25, 0.75)),
-        augmentation=Augmentation(recipe.joined_share, recipe.subword_dropout, recipe.named_share),
+        augmentation=Augmentation(
+            recipe.joined_share, recipe.subword_dropout, recipe.named_share, recipe.token_dropout
+        ),
     )
     if not recipe.translation_weight:
         return _translator(params, recipe, latent="linear", decoder="none"), stage

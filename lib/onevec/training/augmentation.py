@@ -22,6 +22,7 @@ class Augmentation:
     joined_share: float = 0.0  # of batches
     subword_dropout: float = 0.0  # of tokens
     named_share: float = 0.0  # of the pairs that are ranked and not decoded
+    token_dropout: float = 0.0  # of those pairs' tokens
 
 
 def join(sides: tuple[Sentences, Sentences], size: int) -> tuple[Sentences, ...]:
@@ -31,6 +32,13 @@ def join(sides: tuple[Sentences, Sentences], size: int) -> tuple[Sentences, ...]
         return np.concatenate([parts[0][:1], *(part[1:-1] for part in parts), parts[0][-1:]])
 
     return tuple([one(side[n : n + size]) for n in range(0, len(side), size)] for side in sides)
+
+
+def thin(sentence: np.ndarray, rate: float, rng: np.random.Generator) -> np.ndarray:
+    """Without a share of the tokens between its marks, so that no one word is relied on."""
+    kept = rng.random(len(sentence)) >= rate
+    kept[[0, -1]] = True
+    return sentence[kept] if kept.sum() > 2 else sentence
 
 
 class Subwords:
@@ -91,9 +99,14 @@ class Augmenter:
     ) -> tuple[Sentences, ...]:
         """What the encoder reads. The first `decoded_rows` keep their wording."""
         sides = [list(texts), list(targets)]
+        if rate := self.settings.token_dropout:
+            for side in sides:
+                side[decoded_rows:] = [
+                    thin(sentence, rate, rng) for sentence in side[decoded_rows:]
+                ]
         named = rng.random(len(texts)) < self.settings.named_share
         for row in np.flatnonzero(named[decoded_rows:]) + decoded_rows:
-            sides[0][row], sides[1][row] = self.subwords.with_name([texts[row], targets[row]], rng)
+            sides[0][row], sides[1][row] = self.subwords.with_name([s[row] for s in sides], rng)
         if rate := self.settings.subword_dropout:
             sides = [self.subwords.split(side, rate, rng) for side in sides]
         return tuple(

@@ -137,6 +137,15 @@ class Vlaro(Translator):
     named_share: Share = Field(
         0.0, description="Share of undecoded pairs that get one made-up word on both sides."
     )
+    token_dropout: Share = Field(
+        0.0, description="Share of an undecoded pair's tokens that the encoder does not get."
+    )
+    hard_negatives: bool = Field(
+        False, description="Put pairs whose targets share words into one batch."
+    )
+    long_repeats: Positive = Field(
+        1, description="Times that an epoch holds each pair of over 48 tokens, as news has."
+    )
     bundled: bool = Field(
         False, description="`vlaro` is the bundled model. The rest then set the ablation alone."
     )
