@@ -222,13 +222,17 @@ def pretrain(
 @app.command()
 def publish(
     folder: Annotated[Path, typer.Argument(help="A finished run, such as runs/quick.")],
+    unfinished: Annotated[
+        bool, typer.Option("--unfinished", help="Only keep its finished steps, to go on from.")
+    ] = False,
 ) -> None:
     """Make a run the published one: copy its small results into book/results."""
     from onevec.study import project, runner
 
     if not project.IN_CHECKOUT:
         raise OnevecError("Publishing changes book/results, and so needs a checkout of onevec.")
-    typer.echo(f"Published {runner.publish(folder)} steps to {project.RESULTS}")
+    count = (runner.publish_unfinished if unfinished else runner.publish)(folder)
+    typer.echo(f"Published {count} steps to {project.RESULTS}")
 
 
 @app.command()

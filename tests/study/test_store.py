@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from onevec import OnevecError
-from onevec.study import project, recipes, show
+from onevec.study import project, recipes, runner, show
 from onevec.study.params import load_params
 from onevec.study.results import Output, describe
 from onevec.study.steps import probes, training
@@ -63,6 +63,55 @@ def test_retrained_weights_outdate_their_scores(study):
         return score.summary["of"]
 
     assert [scores("first"), scores("second")] == ["first", "second"]
+
+
+@pytest.fixture
+def staged(study, tmp_path, monkeypatch):
+    """A model and one score of it were kept, and then their run was lost."""
+    monkeypatch.setattr(project, "RESULTS", tmp_path / "results")
+    calls = []
+
+    def ask(test, weights="first", **changes):
+        def train(files):
+            calls.append("model")
+            (files / "weights").write_text(weights)
+            return Output(weights=weights)
+
+        def score(files, model, test):
+            calls.append(test)
+            return Output(
+                tables={"of": pd.DataFrame({"a": [(model.files / "weights").read_text()]})}
+            )
+
+        fresh = study(**changes)
+        model = fresh.step("model", train, 1)
+        return fresh.step("score", score, 1, model=model, test=test)["of"]["a"][0]
+
+    ask("old")
+    assert runner.publish_unfinished(tmp_path / "run", project.RESULTS) == 2
+    assert not list(project.RESULTS.rglob("weights"))
+    shutil.rmtree(tmp_path / "run")
+    calls.clear()
+    return ask, calls
+
+
+def test_a_reused_step_is_computed_only_when_its_files_are_needed(staged):
+    ask, calls = staged
+    assert (ask("old", reuse_published=True), calls) == ("first", [])
+    assert (ask("new", reuse_published=True), calls) == ("first", ["new", "model"])
+    assert (ask("newer", reuse_published=True), calls[2:]) == ("first", ["newer"])
+
+
+def test_nothing_is_reused_unasked(staged):
+    ask, calls = staged
+    assert (ask("old"), calls) == ("first", ["model", "old"])
+
+
+def test_reused_scores_never_stand_beside_other_weights(staged):
+    ask, _ = staged
+    with pytest.raises(OnevecError, match="weights differ"):
+        ask("new", "second", reuse_published=True)
+    assert [ask(test, "second", reuse_published=True) for test in ("old", "new")] == ["second"] * 2
 
 
 def test_a_step_runs_again_after_a_failure_or_a_lost_file(study):

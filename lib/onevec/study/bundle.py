@@ -8,7 +8,7 @@ from onevec.models.folder import weights_hash
 from onevec.models.location import BUNDLED
 from onevec.study import project
 from onevec.study.params import LOCAL, flatten, load_params
-from onevec.study.results import Result, write_table
+from onevec.study.results import Result, copy_result, write_table
 from onevec.study.store import Study
 
 PROFILE = "laptop"
@@ -35,8 +35,7 @@ def ship(trained: Result) -> None:
     with replacing(BUNDLED) as scratch:
         shutil.copytree(trained.model, scratch)
         shutil.copy(CARD, scratch)
-    with replacing(STEP) as scratch:
-        shutil.copytree(trained.folder, scratch, ignore=shutil.ignore_patterns("files", ".*"))
+    copy_result(trained.folder, STEP)
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ from onevec.study.schema import ABLATIONS, FIELDS, PROFILES, RECIPES, Params
 from onevec.study.schema.measures import Baseline, Grid
 
 # These say where and how a run happens, and not what it finds.
-LOCAL = ("output_dir", "published", "device", "jobs", "checkpoint_seconds")
+LOCAL = ("output_dir", "published", "reuse_published", "device", "jobs", "checkpoint_seconds")
 ENTRIES: dict[str, type[BaseModel]] = {
     "corpora": Source,
     "task_files": TaskFile,

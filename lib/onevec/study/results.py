@@ -3,7 +3,10 @@
 import dataclasses
 import hashlib
 import json
+import shutil
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -55,8 +58,8 @@ def read_table(path: Path, text_columns: list[str]) -> pd.DataFrame:
 
 class Result:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.files = folder, folder / "files"
-        self.model = self.files / "model"  # of a step that trains one
+        self.folder = folder
+        self.restore: Callable[[], None] = lambda: None  # makes the files of a reused result
         try:
             self.record: dict[str, Any] = read_json(folder / RECORD)
         except ValueError as error:
@@ -68,6 +71,16 @@ class Result:
         self.name: str = self.record["step"]
         self.summary: dict[str, Any] = self.record["summary"]
 
+    @cached_property
+    def files(self) -> Path:
+        self.restore()
+        return self.folder / "files"
+
+    @cached_property
+    def model(self) -> Path:
+        """Of a step that trains one."""
+        return self.files / "model"
+
     def __getitem__(self, table: str) -> pd.DataFrame:
         return read_table(self.folder / f"{table}.csv", self.record["tables"][table])
 
@@ -77,9 +90,14 @@ class Result:
 
     def is_whole(self) -> bool:
         tables = [self.folder / f"{name}.csv" for name in self.record["tables"]]
-        return all(
-            path.exists() for path in tables + [self.files / name for name in self.record["files"]]
-        )
+        files = [self.folder / "files" / name for name in self.record["files"]]
+        return all(path.exists() for path in tables + files)
+
+
+def copy_result(folder: Path, target: Path) -> None:
+    """A step's record and tables, without its files."""
+    with replacing(target) as scratch:
+        shutil.copytree(folder, scratch, ignore=shutil.ignore_patterns("files", ".*"))
 
 
 def write_tables(output: Output, folder: Path) -> dict[str, list[str]]:

@@ -14,9 +14,9 @@ from onevec.study import project
 from onevec.study.book import build_book
 from onevec.study.execution import chapters, execute_all
 from onevec.study.params import departures, load_params, read_params
-from onevec.study.results import Result, write_table
+from onevec.study.results import RECORD, Result, copy_result, write_table
 from onevec.study.steps.subjects import SCORE_COLUMNS
-from onevec.study.store import Study
+from onevec.study.store import UNFINISHED, Study
 
 MANIFEST = "run.json"
 BOOK_JOBS = 4  # at most, since each kernel takes about a gigabyte
@@ -70,15 +70,22 @@ def publish(folder: Path, results: Path = project.RESULTS) -> int:
         manifest = read_json(folder / MANIFEST)
         with replacing(results / "steps") as scratch:
             for step in manifest["steps"]:
-                shutil.copytree(
-                    folder / "steps" / step,
-                    scratch / step,
-                    ignore=shutil.ignore_patterns("files", ".*"),
-                )
+                copy_result(folder / "steps" / step, scratch / step)
         with replacing(results / "tables") as scratch:
             shutil.copytree(folder / "tables", scratch, dirs_exist_ok=True)
         shutil.copy(folder / "scores.csv", results)
         (results / "params.yaml").write_text(
             yaml.safe_dump(manifest["params"], sort_keys=False), "utf-8"
         )
+        shutil.rmtree(results / UNFINISHED, ignore_errors=True)
     return len(manifest["steps"])
+
+
+def publish_unfinished(folder: Path, results: Path = project.RESULTS) -> int:
+    """Keep a run's finished steps for `reuse_published`. The published run stays as it is."""
+    steps = [path.parent for path in folder.glob(f"steps/*/*/{RECORD}")]
+    if not steps:
+        raise OnevecError(f"{folder} holds no finished step.")
+    for step in steps:
+        copy_result(step, results / UNFINISHED / step.parent.name / step.name)
+    return len(steps)

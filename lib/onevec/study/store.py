@@ -13,7 +13,7 @@ import transformers
 from filelock import FileLock, Timeout
 
 from onevec.errors import OnevecError
-from onevec.files import write_json
+from onevec.files import replacing, write_json
 from onevec.study import project
 from onevec.study.params import changed
 from onevec.study.provenance import provenance
@@ -29,6 +29,8 @@ from onevec.study.results import (
 )
 from onevec.study.schema import Params
 from onevec.training.runtime import Runtime
+
+UNFINISHED = "unfinished"  # in the published results: steps of a run that is to replace them
 
 
 def say(message: str) -> None:
@@ -59,6 +61,22 @@ def _only_writer(folder: Path) -> Iterator[None]:
         lock.release()
 
 
+def _reuse(folder: Path) -> bool:
+    """Copy in the published record and tables of a step that the run lacks, if there are any."""
+    places = (project.RESULTS / part / folder.parent.name for part in ("steps", UNFINISHED))
+    twin = next((p / folder.name for p in places if (p / folder.name / RECORD).exists()), None)
+    if twin is None:
+        return False
+    with _only_writer(folder):
+        if (folder / RECORD).exists() and Result(folder).is_whole():
+            return False
+        for table in twin.glob("*.csv"):
+            with replacing(folder / table.name) as scratch:
+                shutil.copy(table, scratch)
+        write_json(folder / RECORD, Result(twin).record)
+    return True
+
+
 def _why_not_stored(folder: Path, inputs: dict[str, Any]) -> str:
     records = sorted(folder.parent.glob(f"*/{RECORD}"), key=lambda path: path.stat().st_mtime)
     if not records:
@@ -72,6 +90,7 @@ class Study:
     def __init__(self, params: Params, announce: bool = True) -> None:
         self.params, self.folder, self.announce = params, output_folder(params), announce
         self.seen: dict[Path, tuple[Result, str]] = {}  # each result, and how it came
+        self.restoring_seconds: list[float] = []  # a list, which the variants share
         transformers.logging.disable_progress_bar()
 
     def variant(self, changes: Mapping[str, Any]) -> Self:
@@ -109,6 +128,39 @@ class Study:
                     "Use the published parameters, or set `published` to false to compute it."
                 )
             return self.note(folder, "published")
+
+        def ensure() -> str:
+            return self._ensure(folder, lambda files: compute(files, **inputs), described, together)
+
+        marker = self.folder / "used" / name / folder.name
+        if self.params.reuse_published and _reuse(folder):
+            result = self.note(folder, "reused")
+            result.restore = lambda: self._restore(result, ensure)
+        else:
+            result = self.note(folder, ensure())
+        marker.parent.mkdir(parents=True, exist_ok=True)
+        marker.touch()
+        return result
+
+    def _restore(self, reused: Result, ensure: Callable[[], str]) -> None:
+        """Compute a reused step after all, because another needs its files."""
+        started = self._clock()
+        ensure()
+        self.restoring_seconds.append(self._clock() - started)
+        if Result(reused.folder).identity() != reused.identity():
+            raise OnevecError(
+                f"{reused.name} was trained again, and its weights differ from the published ones. "
+                "Run the same command again, to compute anew what depends on it."
+            )
+
+    def _ensure(
+        self,
+        folder: Path,
+        compute: Callable[[Path], Output],
+        described: dict[str, Any],
+        together: bool,
+    ) -> str:
+        """Compute the step unless it is stored, and say which."""
         # Processes meet here. Under the lock, one would wait for another that waits for the lock.
         accelerator = self.runtime.accelerator()
         writer = accelerator.is_main_process or not together
@@ -120,24 +172,21 @@ class Study:
             wait()
             if not stored:
                 if writer and self.announce:
-                    say(f"{name}: {how.replace('computed', 'computing')}")
+                    say(f"{folder.parent.name}: {how.replace('computed', 'computing')}")
                 if writer:
                     (folder / RECORD).unlink(missing_ok=True)
                 (folder / "files").mkdir(parents=True, exist_ok=True)
-                started, made_by = time.perf_counter(), self._provenance()
-                output = compute(folder / "files", **inputs)
+                started, made_by = self._clock(), self._provenance()
+                output = compute(folder / "files")
                 if writer:
-                    self._store(
-                        folder,
-                        output,
-                        described,
-                        made_by | {"seconds": round(time.perf_counter() - started, 1)},
-                    )
+                    made_by["seconds"] = round(self._clock() - started, 1)
+                    self._store(folder, output, described, made_by)
             wait()
-        marker = self.folder / "used" / name / folder.name
-        marker.parent.mkdir(parents=True, exist_ok=True)
-        marker.touch()
-        return self.note(folder, how)
+        return how
+
+    def _clock(self) -> float:
+        """It stands still while another step is restored."""
+        return time.perf_counter() - sum(self.restoring_seconds)
 
     def _provenance(self) -> dict[str, Any]:
         chosen = {"seed": self.params.seed, "precision": self.runtime.chosen_precision()}

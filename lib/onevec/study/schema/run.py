@@ -39,6 +39,10 @@ class Run(Section):
         "", description="Where steps are stored. Empty: `runs/` and the profile's name."
     )
     published: bool = Field(False, description="Read `book/results/` and compute nothing.")
+    reuse_published: bool = Field(
+        False,
+        description="Take each step that `book/results/` has from there, and compute the rest.",
+    )
     device: Literal["auto", "cpu", "cuda", "mps"] = Field(
         "auto", description="`auto` takes CUDA, then MPS, then the CPU."
     )
