@@ -48,7 +48,9 @@ def _translator_on_dev(study: Study, trained: Result) -> dict[str, float]:
     """Retrieval within each collection, so that news does not drown in Tatoeba, and greedy BLEU."""
     model = training.load_model(trained, study.runtime)
     pairs = open_split(data.corpus(study, "pairs").files, "dev").to_pandas()
-    pairs = pairs.rename(columns={"target": "english"})
+    # Two translations of one sentence would count as each other's errors.
+    pairs = pairs.rename(columns={"target": "english"}).drop_duplicates(["language", "english"])
+    pairs = pairs.drop_duplicates("text")
     groups = dict(list(pairs.groupby(["origin", "language"])))
     for language in set(study.params.pair_languages) & set(sample.LANGUAGES):
         groups["sib200", language] = _unseen_domain(study, language)
