@@ -60,7 +60,8 @@ def test_every_chapter_has_a_closing(published):
 
 def test_prose_that_the_results_contradict_stops_the_build(published, monkeypatch):
     facts = published.globals["f"]
-    swapped = facts.scores.replace({"model": {"laro": "vlaro", "vlaro": "laro"}})
+    rows = ["vlaro-ranking-only", "vlaro-translation-only"]
+    swapped = facts.scores.replace({"model": dict(zip(rows, reversed(rows), strict=True))})
     monkeypatch.setattr(facts, "scores", swapped)
     with pytest.raises(OnevecError, match="no longer say 'Ranking aligns"):
         published.get_template("intro.md").render()

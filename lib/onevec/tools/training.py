@@ -29,7 +29,8 @@ MIN_ROWS = 20
 MIN_STEPS = 40
 DEV_ROWS = 1000
 CHECKPOINT_SECONDS = 20
-AUGMENTATIONS = ("vlaro_joined_share", "vlaro_subword_dropout", "vlaro_named_share")
+# What the bundled model's dev trials chose, and does not depend on a model's size.
+TUNED = ("vlaro_joined_share", "vlaro_named_share", "vlaro_ranking_margin", "vlaro_beta")
 # Scripts differ in how much one character says, so lengths are judged loosely.
 RULES = Cleaning(min_characters=1, max_length_ratio=6)
 # Going on from a model, smaller steps and fewer passes keep more of what it knows.
@@ -189,8 +190,8 @@ def train(
     work = output.resolve().with_name(f".{output.resolve().name}.training")
     own = {"target_languages": [TARGET], "checkpoint_seconds": CHECKPOINT_SECONDS}
     own |= {"laro_pooling": "mean"}  # from scratch, it does far better than the first token
-    augmented = {n: v for n, v in read_params("laptop").items() if n in AUGMENTATIONS}
-    given = {"profile": "quick", "output_dir": str(work), "seed": seed} | own | augmented
+    tuned = {name: value for name, value in read_params("laptop").items() if name in TUNED}
+    given = {"profile": "quick", "output_dir": str(work), "seed": seed} | own | tuned
     study = Study(load_params(given), announce=False)
     with only_run(work):
         try:
