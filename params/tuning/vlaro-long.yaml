@@ -1,5 +1,5 @@
-# The best recipe of vlaro.yaml, for about ten passes over the same pairs, as the bundled model makes
-# over its own. Noise that is useless in four passes may pay once the pairs can be memorised.
+# The best recipe of vlaro.yaml, for about ten passes over the same pairs. Noise that is useless in
+# four passes may pay once the pairs can be memorised.
 params: quick
 recipe: vlaro
 fixed:
