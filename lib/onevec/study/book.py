@@ -31,6 +31,10 @@ def _claimed(condition: Any, wording: str) -> str:
     return wording
 
 
+def _fixed(number: float, digits: int = 1) -> str:
+    return f"{number:z,.{digits}f}".replace("-", "−")
+
+
 def templates(study: Study) -> jinja2.Environment:
     """Only the published book's templates can reach the published results."""
     environment = jinja2.Environment(
@@ -41,7 +45,7 @@ def templates(study: Study) -> jinja2.Environment:
     )
     environment.filters |= {
         "count": "{:,.0f}".format,
-        "fixed": lambda number, digits=1: f"{number:z,.{digits}f}".replace("-", "−"),
+        "fixed": _fixed,
         "share": "{:.0%}".format,
         "millions": lambda number: f"{number / 1e6:.1f}M",
     }
