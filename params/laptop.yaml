@@ -2,9 +2,8 @@
 profile: laptop
 max_sentences: 0
 pair_languages: [hu, es, de, fr, fi, pl, nl]
-pair_vocabulary: 16384
+pair_vocabulary: 24576
 pair_lowercase: true
-pair_temperature: 3
 dev_pairs: 500
 dev_evaluations: 10
 
@@ -24,9 +23,17 @@ laro_rate: 0.002
 
 # The recipe of the bundled model, which a run takes as it is. `vlaro_bundled: false` trains it anew.
 vlaro_bundled: true
-vlaro_steps: 3400
-vlaro_batch_tokens: 4096
-vlaro_weight_decay: 0.01
+vlaro_width: 384
+vlaro_heads: 6
+vlaro_decoder_layers: 2
+vlaro_steps: 8000
+vlaro_batch_tokens: 8192
+vlaro_rate: 0.0015
+vlaro_embedding_rate_factor: 12
+vlaro_warmup: 0.02
+vlaro_weight_decay: 0.02
+vlaro_ranking_margin: 0.5
+vlaro_beta: 0.03
 vlaro_joined_share: 0.15
 vlaro_named_share: 0.25
 vlaro_half_weights: true

@@ -56,8 +56,9 @@ def test_a_bad_file(write, content, message):
 
 @pytest.mark.parametrize("path", sorted(project.PARAMS.glob("*.yaml")), ids=lambda path: path.stem)
 def test_the_shipped_files_are_valid(path):
-    based_on = {"tuned": "laptop"} | {name: name for name in PROFILES}
-    assert load_params(read_params(path)).profile == based_on.get(path.stem, "quick")
+    assert load_params(read_params(path)).profile == (
+        path.stem if path.stem in PROFILES else "quick"
+    )
 
 
 def test_a_notebooks_parameters_are_its_latest_parameter_cells():

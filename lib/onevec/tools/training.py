@@ -19,7 +19,6 @@ from onevec.models.location import DESCRIPTION, find_folder
 from onevec.models.sentence_model import SentenceModel
 from onevec.study import recipes
 from onevec.study.params import load_params, read_params
-from onevec.study.project import PARAMS
 from onevec.study.results import Output, Result
 from onevec.study.steps import data, training
 from onevec.study.store import Study, say
@@ -30,7 +29,7 @@ MIN_ROWS = 20
 MIN_STEPS = 40
 DEV_ROWS = 1000
 CHECKPOINT_SECONDS = 20
-# What V-LARO's dev trials chose, and does not depend on a model's size.
+# What the bundled model's dev trials chose, and does not depend on a model's size.
 TUNED = ("vlaro_joined_share", "vlaro_named_share", "vlaro_ranking_margin", "vlaro_beta")
 # Scripts differ in how much one character says, so lengths are judged loosely.
 RULES = Cleaning(min_characters=1, max_length_ratio=6)
@@ -191,8 +190,7 @@ def train(
     work = output.resolve().with_name(f".{output.resolve().name}.training")
     own = {"target_languages": [TARGET], "checkpoint_seconds": CHECKPOINT_SECONDS}
     own |= {"laro_pooling": "mean"}  # from scratch, it does far better than the first token
-    chosen = read_params(PARAMS / "tuned.yaml")
-    tuned = {name: chosen[name] for name in TUNED}
+    tuned = {name: value for name, value in read_params("laptop").items() if name in TUNED}
     given = {"profile": "quick", "output_dir": str(work), "seed": seed} | own | tuned
     study = Study(load_params(given), announce=False)
     with only_run(work):
