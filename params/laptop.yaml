@@ -25,8 +25,9 @@ laro_rate: 0.002
 vlaro_bundled: true
 vlaro_width: 384
 vlaro_heads: 6
-vlaro_decoder_layers: 2
-vlaro_steps: 8000
+vlaro_layers: 1
+vlaro_decoder_layers: 1
+vlaro_steps: 5000
 vlaro_batch_tokens: 8192
 vlaro_rate: 0.0015
 vlaro_embedding_rate_factor: 12
