@@ -1,1 +1,2 @@
 profile: quick
+vlaro_bundled: true
