@@ -44,7 +44,7 @@ class Size(NamedTuple):
     feed_forward: int
     batch_tokens: int
     passes: int
-    max_tokens: int  # of all training: under an hour on two cores
+    max_tokens: int  # of all training
 
 
 SIZES = {  # by the most bytes of text
