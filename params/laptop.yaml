@@ -54,7 +54,7 @@ variants:
     dev_evaluations: 4
 
 frozen_trials: 8
-finetuned_trials: 12
+finetuned_trials: 6
 search_rows: 2000
 search_dev_rows: 500
 search_refit: true
