@@ -17,8 +17,8 @@ bivase_cycles: 2
 laro_layers: 4
 laro_feed_forward: 1024
 laro_decoder_layers: 2
-laro_steps: 2000
-laro_batch_tokens: 4096
+laro_steps: 3500
+laro_batch_tokens: 2048
 laro_rate: 0.002
 
 # The recipe of the bundled model, which a run takes as it is. `vlaro_bundled: false` trains it anew.
