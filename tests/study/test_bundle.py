@@ -35,7 +35,7 @@ def test_it_is_small_and_opens_in_sentence_transformers(model):
 def test_it_finds_most_of_the_samples_translations(model, language):
     rows = sample.table("labelled")
     found = cosine_similarity(model.encode(rows[language]), model.encode(rows["en"])).argmax(1)
-    assert np.mean(found == np.arange(len(rows))) > 0.5  # chance is 1 in 360
+    assert np.mean(found == np.arange(len(rows))) > 0.85  # chance is 1 in 360
 
 
 def test_it_writes_capitals_and_punctuation(model):

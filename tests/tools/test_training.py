@@ -75,6 +75,24 @@ def test_going_on_from_a_model_keeps_its_tokens_and_stays_near(command, model, p
     assert 0 < np.linalg.norm(after - before) < 0.2 * np.linalg.norm(before)
 
 
+@pytest.mark.parametrize("recipe", ["bivase", "laro", "vlaro"])
+def test_a_long_training_is_cut_in_proportion_to_the_limit(
+    command, pairs_file, monkeypatch, recipe
+):
+    def stop(study, name, architecture, stage, tokens, after):
+        planned.append(getattr(study.params, recipe).steps)
+        raise KeyboardInterrupt
+
+    planned = []
+    monkeypatch.setattr(training.training, "pretrain", stop)
+    monkeypatch.setattr(training, "MIN_STEPS", 4)
+    columns = ["--column", "es", "--column", "en"]
+    for flops in (2e10, 4e10, 1e15, 2e15):
+        monkeypatch.setitem(training.MAX_FLOPS, recipe, flops)
+        command("train", pairs_file, "--recipe", recipe, *columns, "--output", "out")
+    assert planned[1] - 2 * planned[0] in (0, 1) and planned[1] < planned[2] == planned[3]
+
+
 def test_a_stopped_training_goes_on_to_the_same_weights(command, pairs_file, monkeypatch, tmp_path):
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
     arguments = "train", pairs_file, "--recipe", "vlaro", "--steps", 6, "--output"

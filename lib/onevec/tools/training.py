@@ -34,7 +34,9 @@ TUNED = ("vlaro_joined_share", "vlaro_named_share", "vlaro_ranking_margin", "vla
 # Scripts differ in how much one character says, so lengths are judged loosely.
 RULES = Cleaning(min_characters=1, max_length_ratio=6)
 # Going on from a model, smaller steps and fewer passes keep more of what it knows.
-CONTINUING_RATE, CONTINUING_PASSES, CONTINUING_TOKENS = 5e-4, 4, 6_000_000
+CONTINUING_RATE, CONTINUING_PASSES = 5e-4, 4
+# The most useful arithmetic in one training: about 45 minutes of two cores in fp32.
+MAX_FLOPS = {"vlaro": 140e12, "laro": 105e12, "bivase": 140e12}
 
 
 class Size(NamedTuple):
@@ -44,14 +46,12 @@ class Size(NamedTuple):
     feed_forward: int
     batch_tokens: int
     passes: int
-    max_tokens: int  # of all training
 
 
-SIZES = {  # by the most bytes of text
-    200_000: Size(1024, 128, 2, 256, 1024, 30, 2_000_000),
-    2_000_000: Size(4096, 256, 2, 512, 2048, 12, 6_000_000),
-    30_000_000: Size(8192, 256, 2, 512, 4096, 6, 12_000_000),
-    float("inf"): Size(16_384, 256, 4, 1024, 4096, 6, 10_000_000),
+SIZES = {  # by the most bytes of text; a larger model would read too little within `MAX_FLOPS`
+    200_000: Size(1024, 128, 2, 256, 1024, 30),
+    2_000_000: Size(4096, 256, 2, 512, 2048, 12),
+    float("inf"): Size(8192, 256, 2, 512, 4096, 6),
 }
 
 
@@ -111,11 +111,15 @@ def _sized(study: Study, recipe: str, size: Size) -> Study:
     )
 
 
-def _steps(tokens: Result, size: Size, batch_tokens: int, continuing: bool) -> int:
+def _steps(study: Study, recipe: str, tokens: Result, size: Size, start: Result | None) -> int:
+    architecture, stage = _recipe(study, recipe)
+    model = (
+        SentenceModel.load(start.model) if start else training.new_model(architecture, tokens, 0)
+    )
     one_pass = tokens.summary["text_tokens"] + tokens.summary["target_tokens"]
-    if continuing:
-        size = size._replace(passes=CONTINUING_PASSES, max_tokens=CONTINUING_TOKENS)
-    return max(MIN_STEPS, min(one_pass * size.passes, size.max_tokens) // batch_tokens)
+    wanted = one_pass * (CONTINUING_PASSES if start else size.passes) / stage.batching.tokens
+    afforded = MAX_FLOPS[recipe] / training.flops_per_step(model, stage, tokens)
+    return max(MIN_STEPS, int(min(wanted, afforded)))
 
 
 def _train(
@@ -137,8 +141,7 @@ def _train(
     if too_long := tokens.summary["too_long"]:
         fate = "cut" if recipe == "bivase" else "dropped"
         say(f"Rows past the token limit, which are {fate}: {too_long:,}.")
-    batch_tokens = getattr(study.params, recipe).batch_tokens
-    steps = steps or _steps(tokens, size, batch_tokens, after is not None)
+    steps = steps or _steps(study, recipe, tokens, size, after)
     study = study.variant({f"{recipe}_steps": steps})
     say(f"Training for {steps:,} steps. If it stops, the same command goes on from where it was.")
     architecture, stage = _recipe(study, recipe)

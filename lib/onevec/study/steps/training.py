@@ -52,8 +52,10 @@ def untrained(study: Study, name: str = "untrained") -> Result:
 
 
 def flops_per_step(model: SentenceModel, stage: Stage, tokens: Result) -> float:
-    """Expected useful arithmetic in one batch of pairs."""
+    """Expected useful arithmetic in one batch."""
     texts, targets = tokens.summary["text_tokens"], tokens.summary["target_tokens"]
+    if not targets:
+        return training_flops(model.autoencoder, stage.batching.tokens, stage.batching.tokens)
     losses, batches = stage.losses, (texts + targets) / max(1, stage.batching.tokens)
     unranked = losses.decoded_share * (texts + losses.copy_share * (targets - texts))
     encoded = texts + targets if losses.ranking_weight else unranked
