@@ -53,6 +53,7 @@ variants:
     dev_pairs: 200
     dev_evaluations: 4
 
+diagnosed_task: tense
 frozen_trials: 8
 finetuned_trials: 6
 search_rows: 2000

@@ -11,6 +11,7 @@ dev_evaluations: 4
 translation_rows: 40
 beams: 2
 finetune_epochs: 2
+diagnosed_task: tense
 search_rows: 64
 controls:
   bivase_width: 32

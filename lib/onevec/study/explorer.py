@@ -19,6 +19,8 @@ from onevec.study.steps import training
 from onevec.study.store import Study, working_folder
 
 BEAMS = 4
+# JupyterLab styles a cell's tables, and not a widget's.
+SPACING = "<style>.widget-html-content .result-table :is(td, th) {padding-right: 1.5em}</style>"
 
 
 def open_model(study: Study) -> SentenceModel:
@@ -49,7 +51,8 @@ def interact(view: Callable[..., pd.DataFrame], static: pd.DataFrame, **controls
 
     def refresh(change: object = None) -> None:
         try:
-            answer.value = table_html(view(**{name: c.value for name, c in controls.items()}))
+            rows = view(**{name: control.value for name, control in controls.items()})
+            answer.value = SPACING + table_html(rows)
         except OnevecError as error:
             answer.value = f'<p class="{PLAIN}">{html.escape(str(error))}</p>'
 

@@ -51,6 +51,9 @@ class Evaluation(Section):
     task_files: list[TaskFile] = Field(
         [], description="Your own tasks, as tables or in SentEval's format."
     )
+    diagnosed_task: str = Field(
+        "", description="A task on which BiVaSE's frozen score is taken apart. Empty: none."
+    )
     peers: dict[str, str] = Field(
         {},
         description="Pretrained encoders to compare with: a short name, and a Hub name or folder.",
