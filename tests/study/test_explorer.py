@@ -17,7 +17,7 @@ def test_a_widget_answers_its_controls_and_keeps_text_as_text(tokenizer, monkeyp
     identifier = shown[0]["application/vnd.jupyter.widget-view+json"]["model_id"]
     widget = ipywidgets.widget_serialization["from_json"](f"IPY_MODEL_{identifier}", None)
     box.value = MARKUP
-    assert widget.children[-1].value == shown[0]["text/html"]
+    assert widget.children[-1].value == explorer.SPACING + shown[0]["text/html"]
     for page in (shown[0]["text/html"], hover_map_html(np.eye(2), [MARKUP] * 2, [MARKUP, "en"])):
         assert "<script>" not in page and "&lt;script&gt;$x$" in page and "mathjax_ignore" in page
 

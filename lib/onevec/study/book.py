@@ -72,7 +72,8 @@ def steps_by_chapter(notebooks: dict[str, Any]) -> pd.DataFrame:
     ]
     steps = pd.DataFrame(rows).drop_duplicates(["step", "fingerprint"])
     setups = steps["hardware"] + steps["precision"] + steps["versions"].map(str)
-    return steps.assign(setup=pd.factorize(setups)[0] + 1)
+    threads = steps["hardware"].str.extract(r"(\d+) threads")[0].astype(float)  # a GPU has none
+    return steps.assign(setup=pd.factorize(setups)[0] + 1, core_seconds=steps["seconds"] * threads)
 
 
 def _write_sources(study: Study, executed: Path, source: Path) -> None:
