@@ -3,7 +3,10 @@
 import pandas as pd
 import pytest
 
-from onevec.study import project
+from onevec.study import project, tables
+from onevec.study.params import load_params
+from onevec.study.steps import data, diagnosis, searches
+from onevec.study.store import Study
 
 RETRIEVAL = [
     (task, language, "accuracy") for task in ("tatoeba", "ntrex") for language in ("hu", "es")
@@ -40,3 +43,34 @@ def test_our_models_and_the_floors_fill_the_papers_tables(number):
     assert filled.groupby("model").size()[rows].tolist() == [4] * len(rows)
     keys = ["model", "task", "language", "protocol", "value"]
     assert len(filled.merge(pd.read_csv(project.RESULTS / "scores.csv"), on=keys)) >= len(filled)
+
+
+def laptop_steps(monkeypatch, folder, **changes):
+    """Asks for the laptop profile's steps, none of which may need computing."""
+
+    def refuse(self, step, *_):
+        if not step.exists():  # it does, if it was asked for and reused before
+            raise LookupError(f"No stored result matches {step.parent.name}.")
+
+    monkeypatch.setattr(Study, "_ensure", refuse)
+    given = {"profile": "laptop", "reuse_published": True, "output_dir": str(folder)}
+    study = Study(load_params(given | changes))
+    bivase, _ = tables.ours(study)
+    for protocol in ("frozen", "frozen-paper", "finetuned"):
+        for cell in data.cells(study):
+            searches.measure(study, bivase, protocol, cell)
+    diagnosis.cross_validated(study, study.params.diagnosed_task)
+    return [how for _, how in study.seen.values()]
+
+
+def test_the_laptop_parameters_match_the_stored_results(monkeypatch, tmp_path):
+    assert set(laptop_steps(monkeypatch, tmp_path)) == {"reused", "bundled"}
+
+
+@pytest.mark.parametrize(
+    ("change", "step"),
+    [({"bivase_beta": 0.3}, "bivase-phase-3"), ({"finetuned_trials": 7}, "bivase-finetuned")],
+)
+def test_changed_laptop_parameters_match_them_no_longer(monkeypatch, tmp_path, change, step):
+    with pytest.raises(LookupError, match=step):
+        laptop_steps(monkeypatch, tmp_path, **change)
