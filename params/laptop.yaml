@@ -63,6 +63,8 @@ baselines:
   bert: {checkpoint: google-bert/bert-base-cased, languages: en}
   mbert: {checkpoint: google-bert/bert-base-multilingual-cased, languages: hu}
   xlm-r: {checkpoint: FacebookAI/xlm-roberta-base, languages: [en, hu]}
+# The paper's two epochs on these tasks would take the run past 16 hours.
+baseline_epochs: {tense: 1, somo: 1, sentiment: 1}
 
 controls:
   vocabulary: 4096

@@ -57,6 +57,18 @@ def test_bold_needs_a_paired_lead_over_every_row(study, monkeypatch, first, bold
     assert tables.as_html(table).count("<b>") == tables.as_latex(table).count("textbf") == len(bold)
 
 
+def test_a_baseline_alone_takes_a_tasks_own_epochs(study, tokenizer, tmp_path):
+    tiny.model(tokenizer).save(tmp_path / "model")
+    bert = {"checkpoint": str(tmp_path / "model"), "languages": "en", "tasks": ["tense", "somo"]}
+    changes = {"baselines": {"bert": bert}, "baseline_epochs": {"tense": 1}, "finetuned_trials": 0}
+    study = study.variant(changes)
+    table = tables.build(study, "finetuned", "en")
+    for task, epochs, words in [("tense", 1, "1 epoch"), ("somo", 2, "2 epochs")]:
+        assert table.results["bert", (task, "en")]["curves"]["epoch"].max() == epochs
+        assert f"bert on {task}: one run at a standard setting, {words} (" in tables.as_html(table)
+    assert searches.plan(study, Subject("bivase"), "finetuned", "tense").standard.epochs == 2
+
+
 def test_a_table_has_the_papers_figures_and_says_what_was_not_run(study, tokenizer, tmp_path):
     tiny.model(tokenizer).save(tmp_path / "model")
     baselines = {

@@ -17,6 +17,7 @@ from onevec.study.results import Result, csv_text
 from onevec.study.steps import data, probes, searches, subjects, training
 from onevec.study.steps.subjects import Subject
 from onevec.study.store import Study
+from onevec.training.finetuning import FineTuning
 
 PAPER_TABLES = {
     ("frozen-paper", "hu"): "table-3",
@@ -80,7 +81,8 @@ def _effort(result: Result) -> str:
         return "converged"
     trials, whole = len(result["trials"]), result.summary["rows"]
     if trials == 1:
-        return f"one run at a standard setting, {whole} rows"
+        epochs = result.record["inputs"]["search"]["standard"].get("epochs", FineTuning.epochs)
+        return f"one run at a standard setting, {whole} rows, {epochs} epoch{'s' * (epochs > 1)}"
     tried = result.summary["trial_rows"]
     return f"{trials} trials, {tried} rows" + (f", refitted on {whole}" if whole > tried else "")
 
@@ -159,7 +161,10 @@ def _layout(table: Table) -> tuple[list[list[tuple[list[str], bool]]], list[str]
         counts = part["training"].str.extract(r"(\d+) rows")[0].astype(int)
         rows = " to ".join(f"{n:,}" for n in dict.fromkeys([counts.min(), counts.max()]))
         effort = str(kind).replace(", refitted", ", the winner refitted on all rows")
-        notes.append(f"{', '.join(part['model'].unique())}: {effort} ({rows} rows a trial).")
+        models = ", ".join(part["model"].unique())
+        if len(part) < efforts["model"].isin(part["model"]).sum():
+            models += f" on {', '.join(part['task'].unique())}"
+        notes.append(f"{models}: {effort} ({rows} rows a trial).")
     return grid, notes
 
 

@@ -107,6 +107,9 @@ class Search(Section):
     baseline_trials: Count = Field(
         1, description="Their fine-tuning trials, on all rows. 1: the standard setting. 0: none."
     )
+    baseline_epochs: dict[str, Positive] = Field(
+        {}, description="For a task, the epochs of such a trial, in place of `search_epochs`."
+    )
 
 
 class Controls(Section):

@@ -23,13 +23,15 @@ HEAD = FineTuning(rate=3e-3, batch_size=64)  # the standard setting of `frozen-p
 HEAD_RUNTIME = Runtime("cpu", "fp32", progress=False)  # one neuron repays no device
 
 
-def plan(study: Study, subject: Subject, protocol: str) -> Search:
+def plan(study: Study, subject: Subject, protocol: str, task: str = "") -> Search:
     p = study.params
     grid = p.grids[protocol].model_dump(exclude_defaults=True) if protocol in p.grids else {}
     if protocol == "frozen-paper":
         standard = replace(HEAD, epochs=p.search_epochs, seed=p.seed)
         return Search(standard, p.frozen_trials, p.frozen_rates, grid=grid)
     standard = replace(probes.standard_finetuning(study, subject), epochs=p.search_epochs)
+    if subject.checkpoint and (epochs := p.baseline_epochs.get(task)):
+        standard = replace(standard, epochs=epochs, evaluations=2 * epochs)
     trials = p.baseline_trials if subject.checkpoint else p.finetuned_trials
     return Search(standard, trials, p.finetuned_rates, True, grid if trials > 1 else {})
 
@@ -121,7 +123,7 @@ def finetuned(study: Study, subject: Subject, cell: Cell) -> Result:
         subject=subject,
         tasks=data.tasks(study),
         cell=cell,
-        search=plan(study, subject, "finetuned"),
+        search=plan(study, subject, "finetuned", cell[0]),
         caps={"train": p.search_rows if ours else 0, "dev": p.search_dev_rows},
         refit=p.search_refit and ours,
         runtime=study.runtime,
