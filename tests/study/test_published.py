@@ -5,13 +5,21 @@ import pytest
 
 from onevec.study import project, tables
 from onevec.study.params import load_params
-from onevec.study.steps import data, diagnosis, searches
+from onevec.study.steps import crosslingual, data, diagnosis, probes, searches, subjects
 from onevec.study.store import Study
 
 RETRIEVAL = [
     (task, language, "accuracy") for task in ("tatoeba", "ntrex") for language in ("hu", "es")
 ]
 TENSE = [("tense", language, "mcc") for language in ("en", "hu")]
+BENCHMARKS = [
+    crosslingual.retrieval,
+    crosslingual.wide_retrieval,
+    crosslingual.xnli,
+    crosslingual.xquad,
+    crosslingual.stsb,
+    probes.topic_transfer,
+]
 
 
 @pytest.mark.parametrize(
@@ -55,10 +63,16 @@ def laptop_steps(monkeypatch, folder, **changes):
     monkeypatch.setattr(Study, "_ensure", refuse)
     given = {"profile": "laptop", "reuse_published": True, "output_dir": str(folder)}
     study = Study(load_params(given | changes))
-    bivase, _ = tables.ours(study)
-    for protocol in ("frozen", "frozen-paper", "finetuned"):
-        for cell in data.cells(study):
-            searches.measure(study, bivase, protocol, cell)
+    bivase, vlaro = tables.ours(study)
+    for cell in data.cells(study):
+        searches.measure(study, bivase, "finetuned", cell)
+    for model in [bivase, vlaro, *tables.floors(study), *subjects.baselines(study)]:
+        for cell in probes.cells_of(study, model):
+            for protocol in ("frozen", "frozen-paper"):
+                searches.measure(study, model, protocol, cell)
+    for model in [vlaro, subjects.tfidf(study)]:
+        for benchmark in BENCHMARKS:
+            benchmark(study, model)
     diagnosis.cross_validated(study, study.params.diagnosed_task)
     return [how for _, how in study.seen.values()]
 
