@@ -46,7 +46,11 @@ def rate_distortion(table: pd.DataFrame) -> None:
     for floor, part in table.sort_values("β").groupby("λ"):
         axis.plot(part["kl"], part["reconstruction"], "o-", label=f"λ = {floor:g}")
         for beta, *point in part[["β", "kl", "reconstruction"]].to_numpy():
-            axis.annotate(f"β = {beta:g}", point, (5, 5), textcoords="offset points", size=8)
+            # A line with a floor lies to the right of the one without, so their labels part.
+            side, offset = ("left", (5, 5)) if floor else ("right", (-5, -10))
+            axis.annotate(
+                f"β = {beta:g}", point, offset, textcoords="offset points", ha=side, size=8
+            )
     axis.margins(0.12)
     axis.set(xlabel="rate: KL (nats a sentence)")
     log_scale(axis)

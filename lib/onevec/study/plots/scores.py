@@ -32,9 +32,11 @@ def forest(scores: pd.DataFrame, rows: str, panel: str, label: str, chance: floa
     for axis, (title, part) in zip(axes, scores.groupby(panel, sort=False), strict=True):
         for model, offset, marker in zip(models, offsets, cycle(style.MARKERS)):
             own = part[part["model"] == model]
-            y = own[rows].map(names.index) + offset
+            y = [names.index(name) + offset for name in own[rows]]
             axis.hlines(y, own["ci_low"], own["ci_high"], color=style.colour(model))
             axis.plot(own["value"], y, marker, color=style.colour(model), label=model, markersize=5)
+        for row in range(1, len(names), 2):
+            axis.axhspan(row - 0.5, row + 0.5, color="0.95", linewidth=0, zorder=-1)
         axis.axvline(chance, color="0.8", zorder=0)
         axis.set(title=title, xlabel=label, ylim=(len(names) - 0.5, -0.5))
         axis.set_yticks(range(len(names)), names)
