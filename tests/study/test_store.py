@@ -102,6 +102,18 @@ def test_a_reused_step_is_computed_only_when_its_files_are_needed(staged):
     assert (ask("newer", reuse_published=True), calls[2:]) == ("first", ["newer"])
 
 
+def test_a_published_step_is_not_kept_twice(staged, tmp_path):
+    ask, _ = staged
+    (project.RESULTS / "unfinished").rename(project.RESULTS / "steps")
+    ask("new", reuse_published=True)
+    (tmp_path / "run").rename(tmp_path / "lost")
+    ask("old", reuse_published=True)
+    runner.publish_unfinished(tmp_path / "run", project.RESULTS)
+    assert not (project.RESULTS / "unfinished").exists()
+    runner.publish_unfinished(tmp_path / "lost", project.RESULTS)
+    assert len(list(project.RESULTS.glob("unfinished/score/*"))) == 1
+
+
 def test_nothing_is_reused_unasked(staged):
     ask, calls = staged
     assert (ask("old"), calls) == ("first", ["model", "old"])

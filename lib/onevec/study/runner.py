@@ -87,5 +87,7 @@ def publish_unfinished(folder: Path, results: Path = project.RESULTS) -> int:
     if not steps:
         raise OnevecError(f"{folder} holds no finished step.")
     for step in steps:
-        copy_result(step, results / UNFINISHED / step.parent.name / step.name)
+        name = step.relative_to(folder / "steps")
+        if not (results / "steps" / name).exists():
+            copy_result(step, results / UNFINISHED / name)
     return len(steps)

@@ -47,13 +47,14 @@ def output_folder(params: Params) -> Path:
 
 
 @contextmanager
-def _only_writer(folder: Path) -> Iterator[None]:
+def _only_writer(folder: Path, announce: bool = True) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / ".lock")
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        say(f"Waiting for another process, which is computing {folder.parent.name}.")
+        if announce:
+            say(f"Waiting for another process, which is computing {folder.parent.name}.")
         lock.acquire()
     try:
         yield
@@ -67,7 +68,8 @@ def _reuse(folder: Path) -> bool:
     twin = next((p / folder.name for p in places if (p / folder.name / RECORD).exists()), None)
     if twin is None:
         return False
-    with _only_writer(folder):
+    # Quietly, since the other process is most likely copying too.
+    with _only_writer(folder, announce=False):
         if (folder / RECORD).exists() and Result(folder).is_whole():
             return False
         for table in twin.glob("*.csv"):
