@@ -2,6 +2,7 @@
 
 import html
 import inspect
+import re
 import textwrap
 from typing import Any
 
@@ -16,6 +17,7 @@ from onevec.study.store import Study
 PLAIN = "tex2jax_ignore mathjax_ignore"
 STEP_RECORDS = "onevec_steps"  # output metadata, from which the book lists every step
 RECORDED = ("step", "fingerprint", "seconds", "hardware", "precision", "commit", "versions")
+_INTERVAL = re.compile(r"\[(\S+),\u00a0(\S+)\](?=</td>)")
 
 
 def text(words: str) -> None:
@@ -31,7 +33,7 @@ def _cell(value: Any, digits: int) -> str:
         return "–"
     if isinstance(value, float):
         if digits < 0:  # significant digits, for settings that span many orders of size
-            return f"{value:.{-digits}g}"
+            return f"{value:.{-digits}g}".replace("e-", "e−")  # a hyphen would let it break
         return f"{value:,.{digits}f}"
     return f"{value:,}" if pd.api.types.is_integer(value) else str(value)
 
@@ -42,7 +44,8 @@ def table_html(rows: pd.DataFrame, digits: int = 2) -> str:
     cells = flat.astype(object).map(_cell, digits=digits)
     cells.columns = [name.replace("_", " ").strip() for name in headers]
     escaped = cells.to_html(index=False, border=0, justify="left")
-    return f'<div class="result-table {PLAIN}">{escaped}</div>'
+    marked = _INTERVAL.sub(r'<span class="interval">[\1, \2]</span>', escaped)
+    return f'<div class="result-table {PLAIN}">{marked}</div>'
 
 
 def table(rows: pd.DataFrame | list[dict[str, Any]], digits: int = 2) -> None:
