@@ -1,2 +1,3 @@
-profile: quick
-vlaro_bundled: true
+profile: laptop
+variants: {}
+baseline_trials: 0

@@ -221,7 +221,7 @@ def pretrain(
 
 @app.command()
 def publish(
-    folder: Annotated[Path, typer.Argument(help="A finished run, such as runs/quick.")],
+    folder: Annotated[Path, typer.Argument(help="A finished run, such as runs/laptop.")],
     unfinished: Annotated[
         bool, typer.Option("--unfinished", help="Only keep its finished steps, to go on from.")
     ] = False,

@@ -1,11 +1,14 @@
 """The published run, and what the README says of it."""
 
+import re
+
 import pandas as pd
 import pytest
 
-from onevec.study import project, tables
-from onevec.study.params import load_params
-from onevec.study.steps import crosslingual, data, diagnosis, probes, searches, subjects
+from onevec import OnevecError
+from onevec.study import bundle, project, tables
+from onevec.study.params import load_params, read_params
+from onevec.study.steps import controls, crosslingual, probes, searches, subjects, training
 from onevec.study.store import Study
 
 RETRIEVAL = [
@@ -27,12 +30,14 @@ BENCHMARKS = [
     [
         ("V-LARO", "vlaro", RETRIEVAL),
         ("LARO from scratch", "laro", RETRIEVAL),
-        ("LARO with mean pooling", "laro-mean", RETRIEVAL),
+        ("MiniLM", "minilm", RETRIEVAL),
+        ("LaBSE", "labse", RETRIEVAL),
         ("Character TF-IDF", "tfidf", RETRIEVAL),
         ("V-LARO", "vlaro", TENSE),
         ("BiVaSE", "bivase", TENSE),
         ("The same encoder, untrained", "untrained", TENSE),
         ("Character TF-IDF", "tfidf", TENSE),
+        ("XLM-R", "xlm-r", TENSE),
     ],
 )
 def test_the_readmes_figures_are_the_published_scores(label, model, columns):
@@ -41,6 +46,17 @@ def test_the_readmes_figures_are_the_published_scores(label, model, columns):
     values = scores.set_index(["task", "language", "metric"])["value"]
     row = " | ".join([label, *(f"{values[column]:.3f}" for column in columns)])
     assert f"| {row} |\n" in (project.ROOT / "README.md").read_text("utf-8")
+
+
+def test_the_model_cards_comparison_is_the_published_one():
+    scores = pd.read_csv(project.RESULTS / "scores.csv").query("metric == 'accuracy'")
+    values = scores.query("protocol == 'zero-shot'").set_index(["model", "task", "language"])
+    rows = re.findall(r"\| (Tatoeba|NTREX), (\w+) \| (.+) \|", bundle.CARD.read_text("utf-8"))
+    assert len(rows) == 10
+    for task, language, figures in rows:
+        cell = task.lower(), language.replace("mean", "seen")
+        wanted = [f"{values['value'][model, *cell]:.3f}" for model in ("vlaro", "minilm", "labse")]
+        assert figures.split()[:6:2] == wanted
 
 
 @pytest.mark.parametrize("number", [3, 4, 5, 6])
@@ -53,38 +69,38 @@ def test_our_models_and_the_floors_fill_the_papers_tables(number):
     assert len(filled.merge(pd.read_csv(project.RESULTS / "scores.csv"), on=keys)) >= len(filled)
 
 
-def laptop_steps(monkeypatch, folder, **changes):
-    """Asks for the laptop profile's steps, none of which may need computing."""
-
-    def refuse(self, step, *_):
-        if not step.exists():  # it does, if it was asked for and reused before
-            raise LookupError(f"No stored result matches {step.parent.name}.")
-
-    monkeypatch.setattr(Study, "_ensure", refuse)
-    given = {"profile": "laptop", "reuse_published": True, "output_dir": str(folder)}
-    study = Study(load_params(given | changes))
-    bivase, vlaro = tables.ours(study)
-    for cell in data.cells(study):
-        searches.measure(study, bivase, "finetuned", cell)
-    for model in [bivase, vlaro, *tables.floors(study), *subjects.baselines(study)]:
-        for cell in probes.cells_of(study, model):
-            for protocol in ("frozen", "frozen-paper"):
+def ask_for_the_costly_steps(**changes):
+    """The test that builds the published book asks for all the others."""
+    given = read_params(project.RESULTS / "params.yaml")
+    assert given["profile"] == "laptop"
+    study = Study(load_params(given | {"published": True} | changes))
+    for protocol, language in tables.PAPER_TABLES:
+        for model in [*tables.ours(study), *tables.floors(study), *subjects.baselines(study)]:
+            for cell in (cell for cell in probes.cells_of(study, model) if cell[1] == language):
                 searches.measure(study, model, protocol, cell)
-    for model in [vlaro, subjects.tfidf(study)]:
+    for model in [*subjects.translators(study, "laro", "vlaro"), *subjects.peers(study)]:
         for benchmark in BENCHMARKS:
             benchmark(study, model)
-    diagnosis.cross_validated(study, study.params.diagnosed_task)
+    training.ablation(study)
+    for run in controls.runs(study, "bivase-small"):
+        run.probed()
     return [how for _, how in study.seen.values()]
 
 
-def test_the_laptop_parameters_match_the_stored_results(monkeypatch, tmp_path):
-    assert set(laptop_steps(monkeypatch, tmp_path)) == {"reused", "bundled"}
+def test_the_laptop_parameters_match_the_published_results():
+    assert set(ask_for_the_costly_steps()) == {"published", "bundled"}
 
 
 @pytest.mark.parametrize(
     ("change", "step"),
-    [({"bivase_beta": 0.3}, "bivase-phase-3"), ({"finetuned_trials": 7}, "bivase-finetuned")],
+    [
+        ({"bivase_beta": 0.3}, "bivase-phase-3"),
+        ({"finetuned_trials": 7}, "bivase-finetuned"),
+        ({"laro_steps": 3000}, "laro"),
+        ({"vlaro_ablation_steps": 100}, "vlaro-"),
+        ({"control_seeds": 4}, "control-"),
+    ],
 )
-def test_changed_laptop_parameters_match_them_no_longer(monkeypatch, tmp_path, change, step):
-    with pytest.raises(LookupError, match=step):
-        laptop_steps(monkeypatch, tmp_path, **change)
+def test_changed_laptop_parameters_match_them_no_longer(change, step):
+    with pytest.raises(OnevecError, match=f"results lack {step}"):
+        ask_for_the_costly_steps(**change)

@@ -14,6 +14,7 @@ from onevec.study.store import Study
 
 # Of eight 95% intervals, one leaves out zero by luck in a third of all runs.
 MIN_AGREEING = 2
+CELL_AND_SEED = ["model", "task", "language", "protocol", "metric", "seed"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Figure:
     digits: int = 2
 
     @classmethod
-    def of(cls, rows: pd.DataFrame, digits: int = 2, **wanted: str) -> "Figure":
+    def of(cls, rows: pd.DataFrame, digits: int = 2, **wanted: Any) -> "Figure":
         for column, value in wanted.items():
             rows = rows[rows[column] == value]
         if len(rows) != 1:
@@ -73,8 +74,8 @@ class Facts:
     def __init__(self, study: Study) -> None:
         self.study = study
         scores, bert = pd.read_csv(project.RESULTS / "scores.csv"), measurements.table("bert")
-        # The recorded check of BERT stands in where the run itself has no BERT.
-        self.scores = pd.concat([scores, bert[~bert["model"].isin(scores["model"])]])
+        # The recorded check of BERT stands in where the run itself did not fine-tune it.
+        self.scores = pd.concat([bert, scores]).drop_duplicates(CELL_AND_SEED, keep="last")
         self._leads: dict[tuple[str, str], Lead] = {}
 
     def has(self, model: str) -> bool:
@@ -111,7 +112,7 @@ class Facts:
             raise OnevecError(f"The published results have {len(found)} of {name} for {inputs}.")
         return found[0]
 
-    def row(self, step: str, table: str, **wanted: str) -> Figure:
+    def row(self, step: str, table: str, **wanted: Any) -> Figure:
         return Figure.of(self.step(step)[table], 2, **wanted)
 
     def trained(self, name: str) -> Result:
