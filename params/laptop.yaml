@@ -86,3 +86,5 @@ peers:
   labse: sentence-transformers/LaBSE
   minilm: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 unseen_pairs: 200
+# It reads Spanish alone, and is slow on a CPU. It keeps the paper's measures: BLEU, XNLI and cosines.
+unbenchmarked: [laro-distilroberta]

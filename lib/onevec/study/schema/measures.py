@@ -58,6 +58,9 @@ class Evaluation(Section):
         {},
         description="Pretrained encoders to compare with: a short name, and a Hub name or folder.",
     )
+    unbenchmarked: Strings = Field(
+        [], description="Names of `variants` to leave out of the cross-lingual benchmarks."
+    )
     tatoeba_languages: Strings = Field([], description="Tatoeba languages to test. Empty: all 112.")
     unseen_pairs: Count = Field(
         100, description="Tatoeba pairs for each language outside `pair_languages`. 0: all."

@@ -79,6 +79,13 @@ def translators(study: Study, *recipes: str) -> list[Subject]:
     return [Subject(name, training.translator(study, name)) for name in names]
 
 
+def benchmarked(study: Study) -> list[Subject]:
+    """The neural encoders of the cross-lingual benchmarks."""
+    p = study.params
+    kept = {name: changes for name, changes in p.variants.items() if name not in p.unbenchmarked}
+    return [*translators(study.variant({"variants": kept}), "laro", "vlaro"), *peers(study)]
+
+
 class Scoreboard:
     """Collects one model's scores, and the per-example outcomes behind them."""
 
