@@ -52,6 +52,7 @@ variants:
     laro_batch_tokens: 1024
     dev_pairs: 200
     dev_evaluations: 4
+    translation_rows: 200
 
 diagnosed_task: tense
 frozen_trials: 8

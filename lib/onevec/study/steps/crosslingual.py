@@ -168,6 +168,7 @@ def _translation(
 
 def translation(study: Study, subject: Subject) -> Result:
     """BLEU and chrF into English from the vector alone: by beam search, and greedily."""
-    p, own = study.params, training.settings(study, subject.name).params
-    inputs = {"languages": own.pair_languages, "rows": p.translation_rows, "beams": p.beams}
+    languages = training.settings(study, subject.name).params.pair_languages
+    p = study.variant(study.params.variants.get(subject.name, {})).params
+    inputs = {"languages": languages, "rows": p.translation_rows, "beams": p.beams}
     return measure(study, subject, "translation", _translation, **inputs)
