@@ -60,9 +60,10 @@ def test_the_model_cards_comparison_is_the_published_one():
 
 
 @pytest.mark.parametrize("number", [3, 4, 5, 6])
-def test_our_models_and_the_floors_fill_the_papers_tables(number):
+def test_every_model_but_hubert_fills_the_papers_tables(number):
     table = pd.read_csv(project.RESULTS / f"tables/table-{number}.csv")
-    rows = ["bivase", "vlaro", "untrained"] + ["tfidf"] * (number < 5)
+    rows = ["bivase", "vlaro", "untrained", "xlm-r", "mbert" if number % 2 else "bert"]
+    rows += ["tfidf"] * (number < 5)
     filled = table.dropna(subset=["value", "ci_low", "ci_high"])
     assert filled.groupby("model").size()[rows].tolist() == [4] * len(rows)
     keys = ["model", "task", "language", "protocol", "value"]
@@ -72,13 +73,15 @@ def test_our_models_and_the_floors_fill_the_papers_tables(number):
 def ask_for_the_costly_steps(**changes):
     """The test that builds the published book asks for all the others."""
     given = read_params(project.RESULTS / "params.yaml")
-    assert given["profile"] == "laptop"
+    assert given == {"profile": "laptop"}
     study = Study(load_params(given | {"published": True} | changes))
     for protocol, language in tables.PAPER_TABLES:
         for model in [*tables.ours(study), *tables.floors(study), *subjects.baselines(study)]:
             for cell in (cell for cell in probes.cells_of(study, model) if cell[1] == language):
                 searches.measure(study, model, protocol, cell)
-    for model in [*subjects.translators(study, "laro", "vlaro"), *subjects.peers(study)]:
+    for model in subjects.translators(study, "laro"):
+        crosslingual.translation(study, model)
+    for model in subjects.benchmarked(study):
         for benchmark in BENCHMARKS:
             benchmark(study, model)
     training.ablation(study)
@@ -92,11 +95,27 @@ def test_the_laptop_parameters_match_the_published_results():
 
 
 @pytest.mark.parametrize(
+    ("left_out", "variants"), [([], ["laro-distilroberta"]), (["laro-distilroberta", "vlaro"], [])]
+)
+def test_only_a_named_variant_is_left_out_of_the_benchmarks(left_out, variants):
+    study = Study(load_params({"profile": "laptop", "published": True, "unbenchmarked": left_out}))
+    names = [model.name for model in subjects.benchmarked(study)]
+    assert names == ["laro", *variants, "vlaro", "labse", "minilm"]
+
+
+def test_a_variant_translates_its_own_number_of_sentences():
+    study = Study(load_params({"profile": "laptop", "published": True}))
+    results = [crosslingual.translation(study, m) for m in subjects.translators(study, "laro")]
+    assert [result["scores"]["n"].max() for result in results] == [1000, 200]
+
+
+@pytest.mark.parametrize(
     ("change", "step"),
     [
         ({"bivase_beta": 0.3}, "bivase-phase-3"),
         ({"finetuned_trials": 7}, "bivase-finetuned"),
         ({"laro_steps": 3000}, "laro"),
+        ({"baseline_epochs": {"tense": 2}}, "(m?bert|xlm-r)-finetuned"),
         ({"vlaro_ablation_steps": 100}, "vlaro-"),
         ({"control_seeds": 4}, "control-"),
     ],

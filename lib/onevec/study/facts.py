@@ -14,7 +14,6 @@ from onevec.study.store import Study
 
 # Of eight 95% intervals, one leaves out zero by luck in a third of all runs.
 MIN_AGREEING = 2
-CELL_AND_SEED = ["model", "task", "language", "protocol", "metric", "seed"]
 
 
 @dataclass(frozen=True)
@@ -73,13 +72,8 @@ class Lead:
 class Facts:
     def __init__(self, study: Study) -> None:
         self.study = study
-        scores, bert = pd.read_csv(project.RESULTS / "scores.csv"), measurements.table("bert")
-        # The recorded check of BERT stands in where the run itself did not fine-tune it.
-        self.scores = pd.concat([bert, scores]).drop_duplicates(CELL_AND_SEED, keep="last")
+        self.scores = pd.read_csv(project.RESULTS / "scores.csv")
         self._leads: dict[tuple[str, str], Lead] = {}
-
-    def has(self, model: str) -> bool:
-        return bool((self.scores["model"] == model).any())
 
     def mcc(self, model: str, task: str, language: str, protocol: str = "frozen") -> Figure:
         return self.score(model, task, language, "mcc", protocol)
@@ -121,8 +115,8 @@ class Facts:
         return training.translator(self.study, name)
 
     def tokens(self, name: str) -> int:
-        """That one of the three models trained on."""
-        recipe = getattr(training.settings(self.study, name).params, name)
+        """That one of the three models, or a variant, trained on."""
+        recipe = getattr(training.settings(self.study, name).params, name.partition("-")[0])
         return int(recipe.steps * recipe.batch_tokens)
 
     def corpus(self, kind: str) -> Result:

@@ -18,7 +18,7 @@ def benchmark(name: str) -> dict[str, Any]:
 
 def tuning(name: str) -> pd.DataFrame:
     """The trials of `params/tuning/NAME.yaml`, with a column for each setting that varies."""
-    trials = pd.read_csv(FOLDER / f"tuning-{name}.csv")
+    trials = table(f"tuning-{name}")
     settings = pd.DataFrame(map(json.loads, trials.pop("changes")), dtype=object)
     varied = settings.loc[:, settings.astype(str).nunique() > 1].astype(str)
     return pd.concat(
@@ -27,7 +27,7 @@ def tuning(name: str) -> pd.DataFrame:
 
 
 def table(name: str) -> pd.DataFrame:
-    """A table saved from a run with a pretrained model. The manual has the commands."""
+    """A recorded table as it was saved. The manual has the commands."""
     return pd.read_csv(FOLDER / f"{name}.csv")
 
 
