@@ -1,3 +1,1 @@
 profile: laptop
-variants: {}
-baseline_trials: 0
