@@ -74,12 +74,10 @@ def test_the_fast_path_gives_the_plain_loss_and_gradients(tokenizer, decoder, re
     torch.testing.assert_close(tiny.gradients(model), expected, atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.parametrize("family", ["Bert", "Roberta", "XLMRoberta"])
-def test_a_pretrained_start_equals_stock_halves_with_the_repeated_memory(
-    tokenizer, tmp_path, family
-):
+@pytest.fixture(params=["Bert", "Roberta", "XLMRoberta"])
+def checkpoint(request, tokenizer, tmp_path):
     torch.manual_seed(0)
-    config = getattr(transformers, f"{family}Config")(
+    config = getattr(transformers, f"{request.param}Config")(
         vocab_size=len(tokenizer),
         hidden_size=24,
         num_hidden_layers=3,
@@ -89,14 +87,29 @@ def test_a_pretrained_start_equals_stock_halves_with_the_repeated_memory(
         pad_token_id=0,
     )
     tiny.lively(transformers.AutoModelForMaskedLM.from_config(config)).save_pretrained(tmp_path)
-    wrapped = tiny.model(tokenizer, "laro", start=str(tmp_path), share_embeddings=False)
+    return str(tmp_path)
+
+
+@pytest.mark.parametrize("intact", [True, False])
+def test_only_an_intact_start_computes_what_its_checkpoint_did(tokenizer, checkpoint, intact):
+    wrapped = tiny.model(tokenizer, "laro", start=checkpoint, start_intact=intact)
+    tokens = wrapped.features(tiny.SENTENCES)
+    causal = transformers.AutoModelForCausalLM.from_pretrained(checkpoint, is_decoder=True)
+    expected = causal(tokens.pad(tokens.ids), tokens.mask, use_cache=False).logits[tokens.mask]
+    nothing = torch.zeros(len(tiny.SENTENCES), 24)
+    found = logits(wrapped.autoencoder, wrapped.token_ids(tiny.SENTENCES), nothing)
+    assert torch.allclose(found, expected, atol=1e-4, rtol=1e-4) == intact
+
+
+def test_a_pretrained_start_equals_stock_halves_with_the_repeated_memory(tokenizer, checkpoint):
+    wrapped = tiny.model(tokenizer, "laro", start=checkpoint, share_embeddings=False)
     model, tokens = wrapped.autoencoder, wrapped.features(tiny.SENTENCES)
     grid = tokens.pad(tokens.ids)
-    states = transformers.AutoModel.from_pretrained(tmp_path)(grid, tokens.mask)[0]
+    states = transformers.AutoModel.from_pretrained(checkpoint)(grid, tokens.mask)[0]
     torch.testing.assert_close(token_states(model.encoder, tokens), states[tokens.mask])
 
     stock = transformers.AutoModelForCausalLM.from_pretrained(
-        tmp_path, is_decoder=True, add_cross_attention=True
+        checkpoint, is_decoder=True, add_cross_attention=True
     )
     for ours, theirs in zip(model.decoder.layers, stock.base_model.encoder.layer, strict=True):
         cross = tiny.lively(theirs.crossattention)

@@ -14,6 +14,7 @@ class Architecture:
     feed_forward: int = 1024
     embedding_width: int = 0  # above 0: ALBERT's factorised embeddings and shared layers
     start: str = ""  # a pretrained checkpoint, whose sizes replace those above
+    start_intact: bool = False  # see `TransformerDecoder.start_from`
     max_tokens: int = 128
     dropout: float = 0.1
     pooling: Pooling = "mean"

@@ -90,5 +90,6 @@ def build_autoencoder(
     )
     model = Autoencoder(adopted, encoder)
     if isinstance(model.decoder, TransformerDecoder):
-        model.decoder.start_from(load_pretrained(AutoModelForMaskedLM, architecture.start))
+        language_model = load_pretrained(AutoModelForMaskedLM, architecture.start)
+        model.decoder.start_from(language_model, architecture.start_intact)
     return model

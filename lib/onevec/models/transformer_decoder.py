@@ -109,8 +109,12 @@ class TransformerDecoder(nn.Module):
         return self.head(hidden), grown
 
     @torch.no_grad()
-    def start_from(self, language_model: Any) -> None:
-        """Take the weights of a BERT or RoBERTa language model. What reads z stays new."""
+    def start_from(self, language_model: Any, intact: bool) -> None:
+        """Take the weights of a BERT or RoBERTa language model. What reads z stays new.
+
+        `transformers` puts the new LayerNorm after the pretrained one, which undoes the gains that
+        the next block expects. `intact` puts it before, where it changes nothing.
+        """
         body = language_model.base_model
         tables = body.embeddings
         self.positions.weight.copy_(
@@ -135,7 +139,7 @@ class TransformerDecoder(nn.Module):
             ours.qkv.bias.copy_(torch.cat([part.bias for part in parts]))
             copies += [
                 (ours.mix, theirs.attention.output.dense),
-                (ours.norms[0], theirs.attention.output.LayerNorm),
+                (ours.norms[1 if intact else 0], theirs.attention.output.LayerNorm),
                 (ours.expand, theirs.intermediate.dense),
                 (ours.contract, theirs.output.dense),
                 (ours.norms[2], theirs.output.LayerNorm),

@@ -85,7 +85,9 @@ def _translator(params: Params, recipe: Translator, **parts: Any) -> Architectur
         recipe,
         max_tokens=params.pair_max_tokens,
         target_languages=tuple(params.target_languages),
-        **recipe.model_dump(include={"start", "decoder_layers", "share_embeddings"}),
+        **recipe.model_dump(
+            include={"start", "start_intact", "decoder_layers", "share_embeddings"}
+        ),
         **parts,
     )
 

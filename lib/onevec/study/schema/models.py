@@ -100,6 +100,10 @@ class Translator(Recipe):
         "",
         description="A BERT or RoBERTa checkpoint for both halves. It sets sizes and tokenizer.",
     )
+    start_intact: bool = Field(
+        False,
+        description="Put the decoder's new LayerNorms where they keep what the start has learnt.",
+    )
     share_embeddings: bool = Field(
         True, description="The decoder uses the encoder's token embeddings."
     )
