@@ -42,7 +42,7 @@ vlaro_ablation_steps: 200
 
 variants:
   # The paper's proof of concept, at a small budget.
-  laro-distilroberta:
+  laro-distilroberta: &distilroberta
     pair_languages: [es]
     laro_start: distilbert/distilroberta-base
     laro_optimizer: adamw
@@ -53,6 +53,13 @@ variants:
     dev_pairs: 200
     dev_evaluations: 4
     translation_rows: 200
+  # The same with the start kept intact, at the rate that params/tuning/distilroberta.yaml chose.
+  laro-distilroberta-intact:
+    <<: *distilroberta
+    laro_start_intact: true
+    laro_rate: 0.00005
+    laro_steps: 900
+    dev_evaluations: 6
 
 diagnosed_task: tense
 frozen_trials: 8
@@ -87,5 +94,5 @@ peers:
   labse: sentence-transformers/LaBSE
   minilm: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 unseen_pairs: 200
-# It reads Spanish alone, and is slow on a CPU. It keeps the paper's measures: BLEU, XNLI and cosines.
-unbenchmarked: [laro-distilroberta]
+# They read Spanish alone, and are slow on a CPU. They keep the paper's measures: BLEU, XNLI and cosines.
+unbenchmarked: [laro-distilroberta, laro-distilroberta-intact]
