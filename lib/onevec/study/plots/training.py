@@ -59,12 +59,15 @@ def losses(history: pd.DataFrame, model: str) -> None:
 
 def dev_curves(models: Mapping[str, Result]) -> None:
     figure, axes = panels(2)
-    for (model, result), marker in zip(models.items(), cycle(style.MARKERS)):
+    # Variants share their model's colour, so the line must tell them apart.
+    strokes = zip(cycle(style.MARKERS), cycle(["-", ":", "--"]))
+    for (model, result), (marker, dashes) in zip(models.items(), strokes, strict=False):
+        look = {"marker": marker, "linestyle": dashes, "color": style.colour(model)}
         dev = result["history"].query("split == 'dev'")
         epochs = dev["step"] / result.summary["steps"] * result.summary["epochs"]
         for axis, name in zip(axes, ("reconstruction", "retrieval_error"), strict=True):
             if name in dev:
-                axis.plot(epochs, dev[name], marker=marker, color=style.colour(model), label=model)
+                axis.plot(epochs, dev[name], label=model, **look)
             axis.set(xlabel="epochs", ylabel=f"dev {LABELS[name]}")
     shared_legend(figure)
 
