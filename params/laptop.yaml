@@ -94,5 +94,5 @@ peers:
   labse: sentence-transformers/LaBSE
   minilm: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 unseen_pairs: 200
-# They read Spanish alone, and are slow on a CPU. They keep the paper's measures: BLEU, XNLI and cosines.
+# They read Spanish alone, and are slow on a CPU. The LARO chapter and the audit measure them.
 unbenchmarked: [laro-distilroberta, laro-distilroberta-intact]

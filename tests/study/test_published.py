@@ -11,6 +11,7 @@ from onevec.study.params import load_params, read_params
 from onevec.study.steps import controls, crosslingual, probes, searches, subjects, training
 from onevec.study.store import Study
 
+STOCK, INTACT = "laro-distilroberta", "laro-distilroberta-intact"
 RETRIEVAL = [
     (task, language, "accuracy") for task in ("tatoeba", "ntrex") for language in ("hu", "es")
 ]
@@ -30,6 +31,7 @@ BENCHMARKS = [
     [
         ("V-LARO", "vlaro", RETRIEVAL),
         ("LARO from scratch", "laro", RETRIEVAL),
+        ("LARO from distilroberta", INTACT, RETRIEVAL),
         ("MiniLM", "minilm", RETRIEVAL),
         ("LaBSE", "labse", RETRIEVAL),
         ("Character TF-IDF", "tfidf", RETRIEVAL),
@@ -44,7 +46,8 @@ def test_the_readmes_figures_are_the_published_scores(label, model, columns):
     scores = pd.read_csv(project.RESULTS / "scores.csv").query("model == @model")
     scores = scores.query("protocol in ('frozen', 'zero-shot')")
     values = scores.set_index(["task", "language", "metric"])["value"]
-    row = " | ".join([label, *(f"{values[column]:.3f}" for column in columns)])
+    cells = (f"{values[column]:.3f}" if column in values.index else "–" for column in columns)
+    row = " | ".join([label, *cells])
     assert f"| {row} |\n" in (project.ROOT / "README.md").read_text("utf-8")
 
 
@@ -95,7 +98,7 @@ def test_the_laptop_parameters_match_the_published_results():
 
 
 @pytest.mark.parametrize(
-    ("left_out", "variants"), [([], ["laro-distilroberta"]), (["laro-distilroberta", "vlaro"], [])]
+    ("left_out", "variants"), [([], [STOCK, INTACT]), ([STOCK, "vlaro"], [INTACT])]
 )
 def test_only_a_named_variant_is_left_out_of_the_benchmarks(left_out, variants):
     study = Study(load_params({"profile": "laptop", "published": True, "unbenchmarked": left_out}))
@@ -106,7 +109,7 @@ def test_only_a_named_variant_is_left_out_of_the_benchmarks(left_out, variants):
 def test_a_variant_translates_its_own_number_of_sentences():
     study = Study(load_params({"profile": "laptop", "published": True}))
     results = [crosslingual.translation(study, m) for m in subjects.translators(study, "laro")]
-    assert [result["scores"]["n"].max() for result in results] == [1000, 200]
+    assert [result["scores"]["n"].max() for result in results] == [1000, 200, 200]
 
 
 @pytest.mark.parametrize(
