@@ -51,6 +51,18 @@ def test_the_readmes_figures_are_the_published_scores(label, model, columns):
     assert f"| {row} |\n" in (project.ROOT / "README.md").read_text("utf-8")
 
 
+@pytest.mark.parametrize(
+    ("protocol", "words"), [("frozen-paper", "under that paper's"), ("frozen", "once its probe")]
+)
+def test_the_readmes_audit_figures_are_the_published_scores(protocol, words):
+    scores = pd.read_csv(project.RESULTS / "scores.csv").query(
+        "model == 'bert' and metric == 'mcc'"
+    )
+    values = scores.query("protocol == @protocol").set_index("task")["value"]
+    readme = " ".join((project.ROOT / "README.md").read_text("utf-8").split())
+    assert f"{values['acceptability']:.2f} and {values['sentiment']:.2f} {words}" in readme
+
+
 def test_the_model_cards_comparison_is_the_published_one():
     scores = pd.read_csv(project.RESULTS / "scores.csv").query("metric == 'accuracy'")
     values = scores.query("protocol == 'zero-shot'").set_index(["model", "task", "language"])
