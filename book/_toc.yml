@@ -18,6 +18,7 @@ parts:
       - file: chapters/08_tasks
   - caption: Across languages
     chapters:
+      - file: chapters/08b_pairs
       - file: chapters/09_laro
       - file: chapters/10_vlaro
       - file: chapters/11_crosslingual

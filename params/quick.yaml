@@ -1,24 +1,50 @@
 # The real data, capped, and models of 4 to 6M parameters: about an hour on two cores.
-# What is not set here has the value that book/guide/parameters.md shows.
 profile: quick
-jobs: 2
+settings:
+  jobs: 2
+  corpora: [tatoeba, wmt-news, eltec, common-voice]
+  evaluation_data: public
+  vocabulary: 8192
+  pair_vocabulary: 8192
+  pair_lowercase: true
+  translation_rows: 500
+  beams: 4
 
-# Minutes of training are too few to learn to rebuild long sentences, so BiVaSE gets short ones.
-max_characters: 50
-bivase_rate: 0.006
-bivase_steps: 1200
-bivase_batch_tokens: 1024
+  # Minutes of training are too few to learn to rebuild long sentences, so BiVaSE gets short ones.
+  max_characters: 50
+  bivase_width: 256
+  bivase_feed_forward: 512
+  bivase_rate: 0.006
+  bivase_steps: 1200
+  bivase_batch_tokens: 1024
 
-pair_lowercase: true
-translation_rows: 500
+  # The rate is the best of params/tuning/laro.yaml.
+  laro_width: 256
+  laro_feed_forward: 512
+  laro_rate: 0.003
+  laro_steps: 900
+  laro_batch_tokens: 2048
 
-# The rate and the warm-up are the best of params/tuning/laro.yaml, and so is mean pooling.
-laro_rate: 0.003
-laro_warmup: 0.05
-laro_steps: 900
-laro_batch_tokens: 2048
-variants:
-  laro-mean: {laro_pooling: mean}
+  vlaro_width: 256
+  vlaro_feed_forward: 512
+  vlaro_rate: 0.003
+  vlaro_steps: 1000
+  vlaro_batch_tokens: 4096
+  vlaro_ablation_steps: 60
 
-vlaro_steps: 1000
-vlaro_batch_tokens: 4096
+  diagnosed_task: ""
+  finetune_epochs: 3
+  search_rows: 1000
+  prior_samples: 200
+
+  controls:
+    vocabulary: 2048
+    bivase_width: 64
+    bivase_feed_forward: 128
+    bivase_steps: 320
+    bivase_batch_tokens: 512
+    dev_evaluations: 1
+    finetune_rate: 0.002
+  control_sweep: [[0.1, 0.0], [0.26, 0.0], [1.0, 0.0], [1.0, 0.2]]
+  control_labels: [64, 256, 1024]
+  control_finetune_steps: 64

@@ -1,10 +1,17 @@
 import os
+import shutil
 
 import pytest
 
 os.environ["HF_HUB_OFFLINE"] = "1"
 
+import matplotlib
 import tiny
+from chapters import SMALL
+
+from onevec.study import chapter, params, project
+
+matplotlib.use("Agg")
 
 
 def pytest_collection_modifyitems(items):
@@ -49,3 +56,22 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Opens a small run of the sample profile, as a new kernel would, and gives its parameters."""
+
+    def run(**changes):
+        resolved = params.resolve({"output_dir": str(tmp_path / "run"), **SMALL, **changes})
+        chapter.open_run(resolved)
+        return resolved
+
+    return run
+
+
+@pytest.fixture
+def own_notebooks(tmp_path, monkeypatch):
+    """A copy of the notebooks, for a test to edit."""
+    shutil.copytree(project.NOTEBOOKS, tmp_path / "notebooks")
+    monkeypatch.setattr(project, "NOTEBOOKS", tmp_path / "notebooks")

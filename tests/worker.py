@@ -10,25 +10,28 @@ import torch
 from transformers import AutoTokenizer
 
 from onevec.data.batching import Batching
-from onevec.training.collation import Losses
 from onevec.training.loop import Stepper, train
+from onevec.training.losses import KL, Ranking, Reconstruction
 from onevec.training.optimizer import Optimisation
 from onevec.training.pretraining import Pretraining, Stage
 from onevec.training.runtime import Runtime
-from onevec.training.schedules import KlSchedule
+from onevec.training.schedules import Ramp
 
 RUNTIME = Runtime("cpu", "fp32", checkpoint_seconds=0, progress=False)
 
 
 def objective(tokenizer, tokens, kind, dropout=0.0, **settings):
-    losses = (
-        Losses(decoded_share=0.5, copy_share=0.3, ranking_weight=4) if kind == "vlaro" else Losses()
-    )
+    model = tiny.model(tokenizer, kind, dropout=dropout).autoencoder
+    loss, batching = Reconstruction(), Batching(600)
+    if model.architecture.latent == "gaussian":
+        loss += Ramp(0.1, 0.3) * KL(0.2)
+    if kind == "vlaro":
+        loss += 4 * Ranking(margin=0.2)
+        batching = Batching(600, decoded_share=0.5, copy_share=0.3)
     optimisation = Optimisation(
         **{"steps": 12, "rate": 3e-3, "optimizer": "muon", "evaluations": 2} | settings
     )
-    stage = Stage(optimisation, Batching(600), losses, KlSchedule(0.1, 0.3, 0.2))
-    return Pretraining(tiny.model(tokenizer, kind, dropout=dropout).autoencoder, stage, tokens)
+    return Pretraining(model, Stage(loss, batching, optimisation), tokens)
 
 
 def first_gradients(objective, runtime=RUNTIME):

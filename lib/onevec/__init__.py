@@ -14,9 +14,10 @@ __all__ = ["OnevecError", "TruncationWarning", "Vectorizer", "load"]
 
 def load(model: str | Path = "bundled") -> "SentenceModel":
     """Open the bundled model, a model's folder, or a model on the Hub, on the CPU."""
+    from onevec.models.location import find_folder
     from onevec.models.sentence_model import SentenceModel
 
-    return SentenceModel.load(model)
+    return SentenceModel.load(find_folder(model))
 
 
 def __getattr__(name: str) -> Any:

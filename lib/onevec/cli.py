@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from onevec.data.layouts import read_sentences
-from onevec.errors import OnevecError, nearest
+from onevec.errors import OnevecError
 
 app = typer.Typer(
     help="A reproducible study of models that squeeze a sentence into one vector.",
@@ -54,25 +54,18 @@ class Recipe(StrEnum):
     vlaro = "vlaro"
 
 
-def _given(params: str, changes: list[str] | None, output: Path | None) -> dict[str, Any]:
-    from onevec.study.params import parse_yaml, read_params
+def _resolved(params: str, changes: list[str] | None, output: Path | None) -> dict[str, Any]:
+    from onevec.study.params import parse_yaml, read_params, resolve
 
-    given = {"output_dir": f"runs/{Path(params).stem}"} | read_params(params)
+    given: dict[str, Any] = {
+        "settings": {"output_dir": f"runs/{Path(params).stem}"} | read_params(params)
+    }
     for change in changes or []:
         name, equals, value = change.partition("=")
         if not equals:
             raise OnevecError(f"Write a change as NAME=VALUE, and not as {change!r}.")
         given[name.strip()] = parse_yaml(value, change) if value else ""
-    return given | ({"output_dir": str(output)} if output else {})
-
-
-def _study(given: dict[str, Any]) -> Any:
-    from onevec.study.params import load_params
-
-    params = load_params(given)
-    from onevec.study.store import Study  # after the check, since torch takes seconds to load
-
-    return Study(params)
+    return resolve(given | ({"output_dir": str(output)} if output else {}))
 
 
 @app.command()
@@ -166,13 +159,13 @@ def train(
     ] = False,
 ) -> None:
     """Train a model on your own text or pairs. If it is stopped, the same command goes on."""
-    from onevec.tools import corpora
+    from onevec.tools import corpora, training
+    from onevec.tools.recipes import RECIPES
 
-    find = corpora.sentence_sources if recipe == Recipe.bivase else corpora.pair_sources
+    chosen = RECIPES[recipe]
+    find = corpora.pair_sources if chosen.paired else corpora.sentence_sources
     sources = find(files, column or [], encoding)
-    from onevec.tools import training
-
-    typer.echo(training.train(sources, recipe.value, output, start, steps or 0, seed, overwrite))
+    typer.echo(training.train(sources, chosen, output, start, steps or 0, seed, overwrite))
     typer.echo(f"The model is in {output}. Try:\n  {corpora.search_command(sources[0], output)}")
 
 
@@ -183,17 +176,16 @@ def run(
         str | None, typer.Option(metavar="CHAPTER", help="Execute one chapter, and build no book.")
     ] = None,
     fresh: Annotated[
-        bool, typer.Option("--fresh", help="Delete the folder's stored steps first.")
+        bool, typer.Option("--fresh", help="Delete the folder's stored results first.")
     ] = False,
     output: OutputFolder = None,
     changes: Changes = None,
 ) -> None:
     """Execute the notebooks, and build that run's book."""
-    given = _given(params, changes, output)
-    _study(given)
-    from onevec.study import runner
+    resolved = _resolved(params, changes, output)
+    from onevec_book.book import run_study
 
-    typer.echo(f"{'The notebook' if only else 'The book'} is at {runner.run(given, only, fresh)}")
+    typer.echo(f"{'The notebook' if only else 'The book'} is at {run_study(resolved, only, fresh)}")
 
 
 @app.command()
@@ -205,42 +197,37 @@ def pretrain(
     output: OutputFolder = None,
     changes: Changes = None,
 ) -> None:
-    """Train the study's models without the notebooks, as under torchrun or accelerate launch."""
-    study = _study(_given(params, changes, output))
-    from onevec.study.steps import training
+    """Train what the notebooks' cells define, with no kernel, as under torchrun."""
+    resolved = _resolved(params, changes, output)
+    from onevec.study import runner
 
-    known = ["bivase", "laro", "vlaro", *study.params.variants]
-    for name in set(model or []) - set(known):
-        raise OnevecError(f"No model is named {name!r}. Did you mean {nearest(name, known)!r}?")
-    for name in model or known:
-        trained = training.bivase(study) if name == "bivase" else training.translator(study, name)
-        if study.runtime.accelerator().is_main_process:
-            typer.echo(f"{name} is at {trained.model}")
-    study.runtime.accelerator().end_training()
+    for name, folder in runner.pretrain(resolved, model or []).items():
+        typer.echo(f"{name} is at {folder}")
 
 
 @app.command()
 def publish(
     folder: Annotated[Path, typer.Argument(help="A finished run, such as runs/laptop.")],
     unfinished: Annotated[
-        bool, typer.Option("--unfinished", help="Only keep its finished steps, to go on from.")
+        bool, typer.Option("--unfinished", help="Only keep its finished results, to go on from.")
     ] = False,
 ) -> None:
     """Make a run the published one: copy its small results into book/results."""
-    from onevec.study import project, runner
+    from onevec.study import project
+    from onevec_book import publishing
 
     if not project.IN_CHECKOUT:
         raise OnevecError("Publishing changes book/results, and so needs a checkout of onevec.")
-    count = (runner.publish_unfinished if unfinished else runner.publish)(folder)
-    typer.echo(f"Published {count} steps to {project.RESULTS}")
+    count = (publishing.publish_unfinished if unfinished else publishing.publish)(folder)
+    typer.echo(f"Published {count} results to {project.RESULTS}")
 
 
 @app.command()
 def book() -> None:
     """Build the published book into book/_build/html. It needs no data and computes nothing."""
-    from onevec.study import runner
+    from onevec_book.book import published_book
 
-    typer.echo(f"The book is at {runner.published_book()}")
+    typer.echo(f"The book is at {published_book()}")
 
 
 @app.command()
@@ -265,10 +252,10 @@ def bench(
 ) -> None:
     """Measure speed as ratios, with both sides interleaved in one run."""
     params = params or ("quick" if suite == Suite.convergence else "laptop")
-    study = _study(_given(params, changes, None))
-    from onevec.bench.report import as_text, benchmark
+    resolved = _resolved(params, changes, None)
+    from onevec_bench.report import as_text, benchmark
 
-    report = benchmark(study, suite, rounds, peer, model or [], sentences or [10**6, 10**7])
+    report = benchmark(resolved, suite, rounds, peer, model or [], sentences or [10**6, 10**7])
     typer.echo(json.dumps(report, indent=1) if as_json else as_text(report))
 
 

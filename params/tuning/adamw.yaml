@@ -6,6 +6,9 @@ fixed:
   vlaro_steps: 150
   vlaro_warmup: 0.333
   vlaro_beta: 0
+  vlaro_ranking_margin: 0.2
+  vlaro_joined_share: 0
+  vlaro_named_share: 0
   vlaro_optimizer: adamw
   vlaro_embedding_rate_factor: 1
   precision: fp32

@@ -11,21 +11,17 @@ fixed:
   dev_evaluations: 1
   vlaro_steps: 600
   vlaro_weight_decay: 0.01
+  vlaro_beta: 0.26
+  vlaro_ranking_margin: 0.2
   vlaro_joined_share: 0.15
   vlaro_named_share: 0.25
 trials:
 - {}
-- {vlaro_token_dropout: 0.15}
-- {vlaro_hard_negatives: true}
-- {vlaro_subword_dropout: 0.15}
 - {vlaro_weight_decay: 0.2}
-- {vlaro_ranking_scale: 10, vlaro_ranking_margin: 0.3}
 - {vlaro_layers: 1, vlaro_steps: 900}
 - {vlaro_beta: 0.03}
 - {vlaro_beta: 0.03, vlaro_ranking_margin: 0.4}
 - {vlaro_beta: 0.03, vlaro_rate: 0.001, vlaro_embedding_rate_factor: 20}
-- {vlaro_beta: 0.03, vlaro_ranking_scale: 35, vlaro_ranking_margin: 0.15, vlaro_ranking_weight: 8}
-- {vlaro_beta: 0.03, vlaro_joined_share: 0, vlaro_named_share: 0, vlaro_long_repeats: 2}
 - {vlaro_beta: 0.03, vlaro_rate: 0.002, vlaro_embedding_rate_factor: 20, vlaro_weight_decay: 0.1}
 - {vlaro_beta: 0.03, vlaro_layers: 1, vlaro_width: 384, vlaro_heads: 6, vlaro_feed_forward: 384, vlaro_steps: 600}
 - {vlaro_beta: 0.03, vlaro_layers: 1, vlaro_width: 384, vlaro_heads: 6, vlaro_feed_forward: 384, vlaro_rate: 0.0015, vlaro_embedding_rate_factor: 12, vlaro_ranking_margin: 0.5}

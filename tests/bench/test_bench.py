@@ -2,13 +2,18 @@
 
 import json
 
+import numpy as np
 import pytest
+import torch
 from typer.testing import CliRunner
 
-from onevec.bench import convergence, encoding, training
-from onevec.bench.tuning import run_trial
+import onevec
 from onevec.cli import app
+from onevec.data.corpus import open_split
 from onevec.study import measurements
+from onevec.study.chapter import result
+from onevec_bench import convergence, encoding, training
+from onevec_bench.tuning import run_trial
 
 
 def bench(*arguments):
@@ -18,19 +23,44 @@ def bench(*arguments):
     return json.loads(done.stdout)
 
 
-def test_the_ratios_follow_from_their_sides(monkeypatch):
+def test_the_speeds_are_the_work_done_over_the_time_that_it_took(monkeypatch):
+    """The clock charges each side a set price for the tokens or sentences that it really reads."""
+    read = []
+
+    def count(module, arguments):
+        if isinstance(module, torch.nn.Embedding) and module.num_embeddings == 1024:
+            read.append(arguments[0])
+
+    def training_clock(work, device):
+        read.clear()
+        with torch.nn.modules.module.register_module_forward_pre_hook(count):
+            work()
+        encoded = read[::2]  # the decoder reads the same table
+        padded = encoded[0].ndim == 2
+        return sum(int(ids.count_nonzero()) for ids in encoded) / (500 if padded else 2000)
+
+    def encoding_clock(work, device):
+        batch_size = work.keywords.get("batch_size")
+        return len(work()) / {None: 900, 64: 300}.get(batch_size, 100)
+
     monkeypatch.setitem(encoding.SENTENCES, "cpu", 60)
-    monkeypatch.setattr(training, "matrix_peak", lambda *_: 1e15)
+    monkeypatch.setattr(training, "matrix_peak", lambda *_: 1e12)
+    monkeypatch.setattr(training, "seconds", training_clock)
+    monkeypatch.setattr(encoding, "seconds", encoding_clock)
     report = bench("-p", "device=cpu")
-    assert report["train_speedup"] == pytest.approx(
-        report["train_tokens_per_second"] / report["train_plain_tokens_per_second"]
-    )
-    assert report["encode_speedup"] == pytest.approx(
-        report["encode_sentences_per_second"] / report["encode_library_sentences_per_second"]
-    )
-    flops_per_token = report["train_peak_fraction"] * 1e15 / report["train_tokens_per_second"]
-    assert 0.3 < flops_per_token / (6 * report["train_parameters"]) < 1
-    assert report["hardware"] and report["precision"] in ("fp32", "bf16")
+    expected = {
+        "train_tokens_per_second": 2000,
+        "train_plain_tokens_per_second": 500,
+        "train_speedup": 4,
+        "encode_sentences_per_second": 900,
+        "encode_library_sentences_per_second": 300,
+        "encode_speedup": 3,
+    }
+    assert {name: report[name] for name in expected} == pytest.approx(expected)
+    # Weights a token passes: two layers of width 64, and the bridge, two GRUs and the output.
+    encoder, decoder = 2 * (4 * 64 * 64 + 2 * 64 * 128), 13 * 64 * 64 + 64 * 1024
+    flops = report["train_peak_fraction"] * 1e12 / 2000
+    assert 6 * (encoder + 0.9 * decoder) < flops < 6 * (encoder + decoder)
 
 
 def test_a_side_that_never_arrives_gives_no_ratio(tmp_path, monkeypatch):
@@ -45,13 +75,22 @@ def test_a_synthetic_corpus_goes_through_the_real_pipeline():
     assert 1700 < row["kept"] <= 1800 and row["tokens"] > 9 * row["kept"]
 
 
-def test_a_tuning_trial_reports_dev_figures(tmp_path):
-    row = run_trial(
-        {"output_dir": str(tmp_path), "laro_steps": 4}, "laro", {"laro_pooling": "mean"}
-    )
-    assert (
-        json.loads(row["changes"]) == {"laro_pooling": "mean"} and 0 <= row["retrieval_error"] <= 1
-    )
+def test_a_models_size_is_measured_on_the_recipe_of_its_chapter():
+    (row,) = bench("models", "--model", "laro-mean", "-p", "laro_batch_tokens=300")["models"]
+    assert (row["model"], row["batch_tokens"]) == ("laro-mean", 300)
+
+
+def test_a_tuning_trial_trains_its_changes_and_reports_that_models_dev_scores(tmp_path):
+    base = {"output_dir": str(tmp_path), "vlaro_steps": 30, "pair_languages": ["es"]}
+    row = run_trial(base, "vlaro", {"vlaro_width": 32})
+    (folder,) = tmp_path.glob("steps/vlaro/*/files/model")
+    model, dev = onevec.load(folder), open_split(result("pairs").files, "dev")
+    assert json.loads(row["changes"]) == {"vlaro_width": 32} and model.width == 32
+    texts, targets = (model.encode(dev[side]) for side in ("text", "target"))
+    cosines = texts @ (targets / np.linalg.norm(targets, axis=1, keepdims=True)).T
+    accuracy = np.mean(cosines.argmax(1) == np.arange(len(dev)))
+    assert accuracy > 2 / len(dev)
+    assert row["retrieval_error"] == pytest.approx(1 - accuracy, abs=1.1 / len(dev))
 
 
 def test_the_plain_side_has_the_best_rate_on_record():

@@ -7,13 +7,11 @@ import pytest
 
 from onevec import OnevecError
 from onevec.data.batching import (
-    LONG_PAIR_TOKENS,
     Batching,
     TokenisedCorpus,
     batch_rows,
     cut_by_buckets,
     language_shares,
-    order_by_wording,
 )
 from onevec.data.cleaning import Cleaning
 from onevec.data.corpus import Selection, build_corpus, open_split
@@ -154,23 +152,3 @@ def test_languages_are_drawn_by_temperature(pairs):
     assert all(batch.all() or not batch.any() for batch in inside)
     roots = [corpus.lengths[rows].sum() ** 0.5 for rows in (small, corpus.groups["es", "en"])]
     assert np.mean([batch[0] for batch in inside]) == pytest.approx(roots[0] / sum(roots), abs=0.03)
-
-
-def test_an_epoch_repeats_the_long_pairs_alone(pairs):
-    corpus = TokenisedCorpus(pairs, "train")
-    del corpus.groups["es", "en"]
-    rows = corpus.groups["hu", "en"]
-    times = np.where(corpus.lengths[rows] > LONG_PAIR_TOKENS, 3, 1)
-    assert set(times) == {1, 3}
-    batching = Batching(500, hard_negatives=True, long_repeats=3)
-    epoch = islice(batch_rows(corpus, batching, 0), -(-int(corpus.lengths[rows] @ times) // 500))
-    assert np.bincount(np.concatenate(list(epoch)))[rows].tolist() == times.tolist()
-
-
-def test_hard_negatives_put_targets_that_share_words_side_by_side():
-    rng = np.random.default_rng(0)
-    topics = rng.integers(20, size=400)
-    targets = [np.array([1, *rng.permutation(3) + 10 + 3 * topic, 5, 2]) for topic in topics]
-    order = order_by_wording(targets, np.full(400, 12), rng)
-    assert sorted(order) == list(range(400))
-    assert np.count_nonzero(np.diff(topics[order])) == 19

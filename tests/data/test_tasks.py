@@ -4,7 +4,7 @@ import pytest
 
 from onevec import OnevecError
 from onevec.data import registry, sample, tasks
-from onevec.data.benchmarks import EvaluationData, PublicBenchmarks
+from onevec.data.benchmarks import PublicBenchmarks, SampleBenchmarks
 from onevec.data.tasks import TaskFile, build_somo
 from onevec.data.text import key
 from onevec.data.treebanks import Annotated, Word, read_conllu, read_nerkor
@@ -74,8 +74,13 @@ def test_somo_swaps_one_word_for_one_of_its_kind():
 
 @pytest.mark.parametrize("language", ["en", "hu"])
 def test_the_samples_tasks_are_balanced_and_do_not_leak(language):
-    built = EvaluationData("sample").tasks(language, 0)
-    assert tuple(built) == tasks.TASKS
+    sets = SampleBenchmarks()
+    built = {
+        "tense": tasks.build_tense(sets.annotated(language), 0),
+        "somo": build_somo(sets.annotated(language), 0),
+        "acceptability": sets.acceptability(language, 0),
+        "sentiment": sets.sentiment(language, 0),
+    }
     training = set(sample.table("training")[language].map(key))
     for name, task in built.items():
         assert task["text"].map(key).is_unique and training.isdisjoint(task["text"].map(key))
@@ -150,9 +155,13 @@ def test_the_benchmarks_formats(stand_in):
 
     stand_in(content)
     sets = PublicBenchmarks()
-    assert sets.parallel("xnli", "es").to_numpy().tolist() == [["uno", "one"], ["dos", "two"]]
-    assert sets.parallel("tatoeba", "hu").to_numpy().tolist() == [["hun", "eng"]]
-    assert sets.parallel("ntrex", "es").to_numpy().tolist() == [["es", "en"]]
-    assert sets.questions("es").to_numpy().tolist() == [["Why es?", "en"]]
-    assert sets.similarity("en").to_numpy().tolist() == [["Yes, sir", "No", 2.5]]
-    assert sets.topics("hu").to_numpy().tolist()[2] == ['A "b"', "travel", "test"]
+
+    def rows(table, language):
+        return table[table.pop("language") == language].to_numpy().tolist()
+
+    assert rows(sets.xnli(), "es") == [["uno", "one"], ["dos", "two"]]
+    assert rows(sets.tatoeba(), "hu") == [["hun", "eng"]]
+    assert rows(sets.ntrex(), "es") == [["es", "en"]]
+    assert rows(sets.xquad(), "es") == [["Why es?", "en"]]
+    assert rows(sets.stsb(), "en") == [["Yes, sir", "No", 2.5]]
+    assert rows(sets.sib200(), "hu")[2] == ['A "b"', "travel", "test"]

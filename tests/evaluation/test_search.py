@@ -22,7 +22,7 @@ def peaked(settings, report):
 
 
 def test_a_search_starts_at_the_standard_setting_prunes_and_finds_the_peak(tmp_path):
-    outcome = run_search(SEARCH, peaked, tmp_path / "db")
+    outcome = run_search(SEARCH, peaked, tmp_path / "db", "name")
     trials, checks = outcome.trials, outcome.curves.groupby("trial").size()
     assert len(trials) == 20 and trials.loc[0, "rate"] == 1e-5
     assert set(trials["state"]) == {"complete", "pruned"}
@@ -43,9 +43,9 @@ def test_an_interrupted_search_goes_on_to_the_same_result(tmp_path, cut):
         return peaked(settings, report)
 
     with pytest.raises(KeyboardInterrupt):
-        run_search(SEARCH, interrupted, tmp_path / "cut")
-    resumed = run_search(SEARCH, interrupted, tmp_path / "cut")
-    whole = run_search(SEARCH, peaked, tmp_path / "whole")
+        run_search(SEARCH, interrupted, tmp_path / "cut", "name")
+    resumed = run_search(SEARCH, interrupted, tmp_path / "cut", "name")
+    whole = run_search(SEARCH, peaked, tmp_path / "whole", "name")
     assert len(started) == SEARCH.trials + 1 and resumed.settings == whole.settings
     pd.testing.assert_frame_equal(resumed.trials, whole.trials)
     pd.testing.assert_frame_equal(resumed.curves, whole.curves)
@@ -53,7 +53,7 @@ def test_an_interrupted_search_goes_on_to_the_same_result(tmp_path, cut):
 
 def test_a_grid_tries_every_combination_to_its_end(tmp_path):
     grid = {"rate": [1e-3, 1e-5, 1e-1], "batch_size": [8, 16]}
-    outcome = run_search(replace(SEARCH, grid=grid), peaked, tmp_path / "db")
+    outcome = run_search(replace(SEARCH, grid=grid), peaked, tmp_path / "db", "name")
     assert len(outcome.trials.drop_duplicates(list(grid))) == len(outcome.trials) == 6
     assert set(outcome.trials["state"]) == {"complete"} and outcome.settings.rate == 1e-3
 
@@ -68,6 +68,25 @@ def test_a_trial_that_diverges_is_recorded_as_failed(tmp_path, rates, states):
         Search(FineTuning(batch_size=2), 1, (0, 1), grid={"rate": rates}),
         lambda settings, report: fit_classifier(vectors, task, settings, worker.RUNTIME, report),
         tmp_path / "db",
+        "name",
     )
     assert list(outcome.trials["state"]) == states
     assert (outcome.settings and outcome.settings.rate) == (0.1 if len(rates) > 1 else None)
+
+
+@pytest.mark.parametrize("grid", [{}, {"rate": [1e-3, 1e-2]}])
+def test_each_search_has_a_seed_of_its_own_which_its_trials_share(tmp_path, grid):
+    def tried(name, seed=0, folder="a"):
+        def fit(settings, report):
+            started.append(settings)
+            return peaked(settings, report)
+
+        started, search = [], replace(SEARCH, standard=FineTuning(seed=seed), trials=3, grid=grid)
+        run_search(search, fit, tmp_path / folder / f"{name}-{seed}", name)
+        (shared,) = {settings.seed for settings in started}
+        return shared, started[-1].rate
+
+    searches = [tried("bert tense"), tried("bert somo"), tried("bert tense", seed=1)]
+    assert len({seed for seed, _ in searches}) == 3
+    assert len({rate for _, rate in searches}) == (1 if grid else 3)
+    assert tried("bert tense", folder="b") == searches[0]

@@ -5,12 +5,12 @@ import torch
 import transformers
 from torch.nn import functional as F
 
-from onevec.bench.plain import plain_loss
 from onevec.data.packing import pack, pack_shifted
 from onevec.models.cost import training_flops
 from onevec.models.encoder import token_states
 from onevec.models.generation import generate
 from onevec.models.losses import free_bits
+from onevec_bench.plain import plain_loss
 
 DECODING = [kind for kind in tiny.KINDS if kind != "ranking-only"]
 
@@ -65,7 +65,7 @@ def test_the_fast_path_gives_the_plain_loss_and_gradients(tokenizer, decoder, re
     plain.backward()
     expected = tiny.gradients(model)
     model.zero_grad()
-    model.recompute_activations(recompute)
+    model.recompute = model.decoder.recompute = recompute
     q = model(pack(ids))
     fast = model.reconstruction(q.sample(noise), *pack_shifted(ids))
     fast = (fast + 0.26 * free_bits(q.kl(), 0.2).sum()) / 4
@@ -102,7 +102,9 @@ def test_only_an_intact_start_computes_what_its_checkpoint_did(tokenizer, checkp
 
 
 def test_a_pretrained_start_equals_stock_halves_with_the_repeated_memory(tokenizer, checkpoint):
-    wrapped = tiny.model(tokenizer, "laro", start=checkpoint, share_embeddings=False)
+    wrapped = tiny.model(
+        tokenizer, "laro", start=checkpoint, start_intact=False, share_embeddings=False
+    )
     model, tokens = wrapped.autoencoder, wrapped.features(tiny.SENTENCES)
     grid = tokens.pad(tokens.ids)
     states = transformers.AutoModel.from_pretrained(checkpoint)(grid, tokens.mask)[0]

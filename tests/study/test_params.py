@@ -1,11 +1,13 @@
-import nbformat
 import pytest
 
 from onevec import OnevecError
-from onevec.study import project, reference
-from onevec.study.notebook import given_parameters
-from onevec.study.params import departures, load_params, read_params
-from onevec.study.schema import FIELDS, PROFILES
+from onevec.files import read_json
+from onevec.models.architecture import Architecture
+from onevec.study import params, project
+from onevec.study.chapter import open_run, result
+from onevec.study.kinds import PROFILES
+from onevec.study.params import departures, read_params, resolve, values_of
+from onevec_book import reference
 
 
 @pytest.mark.parametrize(
@@ -17,10 +19,9 @@ from onevec.study.schema import FIELDS, PROFILES
         ({"profile": "quik"}, "Did you mean 'quick'"),
         ({"laro_pooling": "meen"}, "`laro_pooling` is 'meen'.*Did you mean 'mean'"),
         ({"bivase_layers": 0}, "nearest valid value is 1"),
-        ({"vlaro_copy_share": 1.5}, "nearest valid value is 1"),
+        ({"laro_copy_share": 1.5}, "nearest valid value is 1"),
         ({"bivase_rate": 0}, "greater than 0"),
         ({"bivase_beta": float("nan")}, "finite"),
-        ({"bivase_heads": 7}, "nearest that do: 8"),
         ({"corpora": ["tatoba"]}, "Did you mean 'tatoeba'"),
         (
             {"corpora": [{"format": "text", "path": "a", "languages": "en", "encodng": "x"}]},
@@ -29,20 +30,25 @@ from onevec.study.schema import FIELDS, PROFILES
         ({"corpora": [{"format": "moses", "path": "a", "languages": "en"}]}, "2 path"),
         ({"tatoeba_languages": ["hun"]}, "Did you mean 'hu'"),
         ({"variants": {"laro-x": {"laro_rte": 1}}}, "Did you mean `laro_rate`"),
-        ({"variants": {"vlaro-small": {}}}, "ablation"),
-        ({"vlaro_translation_weight": 0, "vlaro_ranking_weight": 0}, "both be 0"),
+        ({"laro_architecture": {"head": 2}}, "Did you mean `laro_heads`"),
+        ({"vlaro_token_dropout": 0.1}, "no parameter any more.*CHANGELOG"),
     ],
 )
 def test_a_mistake_names_the_nearest_valid_choice(given, message):
     with pytest.raises(OnevecError, match=message):
-        load_params(given)
+        resolve(given)
+
+
+def test_heads_must_divide_the_width():
+    with pytest.raises(OnevecError, match="nearest that do: 8"):
+        Architecture(width=64, heads=7)
 
 
 def test_a_file_overrides_its_profile(write):
     path = write("a.yaml", "\ufeffprofile: paper\r\nlaro_rate: 1e-3\r\nlanguages: [en, no]\r\n")
-    params = load_params(read_params(path))
-    assert params.bivase.width == 768
-    assert departures(params) == {"laro_rate": 0.001, "languages": ["en", "no"]}
+    resolved = resolve({"settings": read_params(path)})
+    assert values_of(resolved)["bivase_width"] == 768
+    assert params.typed(departures(resolved)) == {"laro_rate": 0.001, "languages": ["en", "no"]}
 
 
 @pytest.mark.parametrize(
@@ -54,35 +60,38 @@ def test_a_bad_file(write, content, message):
         read_params(write("a.yaml", content))
 
 
-@pytest.mark.parametrize("path", sorted(project.PARAMS.glob("*.yaml")), ids=lambda path: path.stem)
-def test_the_shipped_files_are_valid(path):
-    assert load_params(read_params(path)).profile == (
-        path.stem if path.stem in PROFILES else "quick"
-    )
+@pytest.mark.parametrize("profile", PROFILES)
+def test_a_profile_names_only_parameters_that_exist(profile):
+    assert params.checked(read_params(profile)) == read_params(profile)
+    assert read_params(profile)["profile"] == profile
 
 
-def test_a_notebooks_parameters_are_its_latest_parameter_cells():
-    history = [
-        "",
-        "# Parameters\nold = 1",
-        "x = 2",
-        "# Parameters. Ours\nseed = None",
-        "# Parameters\nsead = 3",
-        "open()",
-    ]
-    namespace = {"In": history, "old": 1, "x": 2, "seed": None, "sead": 3}
-    assert given_parameters(namespace) == {"seed": None, "sead": 3}
+@pytest.mark.parametrize(
+    "path", sorted(project.PARAMS.glob("tuning/*")), ids=lambda path: path.stem
+)
+def test_every_trial_of_a_tuning_grid_has_a_recipe_of_its_own(path):
+    grid, recipes = read_params(path), set()
+    for changes in grid["trials"]:
+        resolved = resolve(read_params(grid["params"]) | grid["fixed"] | changes)
+        open_run(resolved)
+        recipes.add(repr((result(f"{grid['recipe']}_recipe"), resolved.get("pair_vocabulary"))))
+    assert len(recipes) == len(grid["trials"])
 
 
-def test_what_is_generated_from_the_schema_is_current():
-    """If this fails, run `python -m onevec.study.reference`."""
+@pytest.mark.parametrize("profile", PROFILES)
+def test_the_best_known_setting_is_the_default_unless_the_paper_has_its_own(profile):
+    open_run(resolve({"profile": profile}))
+    assert result("laro_recipe")[0].start_intact == (profile != "paper")
+    loss = result("vlaro_recipe")[1].loss
+    assert (loss.first.second.weight.end, loss.second.term.margin) == (0.03, 0.5)
+
+
+def test_what_is_generated_from_the_parameter_cells_is_current():
+    """If this fails, run `python -m onevec_book.reference`."""
     assert reference.PAGE.read_text("utf-8") == reference.parameter_page()
-    for path in project.NOTEBOOKS.glob("*.ipynb"):
-        first, *rest = (cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code")
-        assert (first.source, first.metadata["tags"]) == (
-            reference.parameter_cell(),
-            ["parameters"],
-        )
-        assert not any(cell.outputs for cell in rest)
-        assigned = {line.split(" = ")[0] for cell in rest for line in cell.source.splitlines()}
-        assert assigned.isdisjoint(FIELDS)
+    assert read_json(params.SHIPPED) == params.defaults()
+
+
+def test_every_removed_name_is_in_the_changelog():
+    changelog = (project.ROOT / "CHANGELOG.md").read_text("utf-8")
+    assert [name for name in params.removed() if f"`{name}`" not in changelog] == []

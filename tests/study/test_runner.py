@@ -1,26 +1,18 @@
-import subprocess
-import sys
+import re
 from contextlib import suppress
 
 import nbformat
 import pandas as pd
 import psutil
 import pytest
+from chapters import python
 from filelock import FileLock
 
 from onevec import OnevecError
-from onevec.study import execution, project, runner
-from onevec.study.steps.subjects import SCORE_COLUMNS
-
-
-def python(*arguments, **options):
-    return subprocess.run(
-        [sys.executable, *map(str, arguments)],
-        capture_output=True,
-        text=True,
-        timeout=1200,
-        **options,
-    )
+from onevec.evaluation.scores import SCORE_COLUMNS
+from onevec.study import execution, params, project, runner
+from onevec.study.record import Record
+from onevec_book import book, publishing
 
 
 def test_every_notebook_runs_on_the_sample_and_the_book_builds(tmp_path):
@@ -28,19 +20,40 @@ def test_every_notebook_runs_on_the_sample_and_the_book_builds(tmp_path):
     assert done.returncode == 0, done.stderr[-3000:]
     run = tmp_path / "runs/sample"
     assert done.stdout == f"The book is at {run / 'book/html/index.html'}\n"
-    for notebook in runner.chapters():
+    for notebook in execution.chapters():
         assert "model-written" in (run / f"book/html/chapters/{notebook.stem}.html").read_text(
             "utf-8"
         )
     assert not (tmp_path / "data").exists()
 
-    runner.publish(run, tmp_path / "published")
+    # Whatever a page shows can be taken away.
+    outputs = [
+        output.get("data", {})
+        for path in run.glob("notebooks/*.ipynb")
+        for cell in nbformat.read(path, 4).cells
+        for output in cell.get("outputs", [])
+    ]
+    pages = [data.get("text/html", "") for data in outputs]
+    shown = {
+        "tables/*": sum("<table" in page and "<details>" not in page for page in pages),
+        "figures/*": sum("image/png" in data for data in outputs),
+    }
+    for pattern, count in shown.items():  # the hover map is both, and neither an image nor a table
+        assert len(list(run.glob(pattern))) == 2 * (count + 1) > 80
+    assert pd.read_csv(run / "tables/corpus.csv")["train"].sum() > 1000
+
+    publishing.publish(run, tmp_path / "published")
     assert {path.suffix for path in (tmp_path / "published").rglob("*.*")} == {
-        ".json",
+        ".jsonl",
         ".csv",
         ".tex",
         ".yaml",
     }
+    assert len(list((tmp_path / "published").rglob("*.*"))) < 80
+    record = Record(tmp_path / "published/record")
+    assert all(
+        record.get(each["signature"]) for each in runner.used_results([*run.glob("notebooks/*")])
+    )
     scores = pd.read_csv(tmp_path / "published/scores.csv")
     assert list(scores) == SCORE_COLUMNS
     assert not scores.duplicated([*SCORE_COLUMNS[:5], "seed"]).any()
@@ -57,9 +70,16 @@ def test_the_published_book_builds_from_stored_results_alone(tmp_path):
     done = python("-m", "onevec", "book", cwd=tmp_path)
     assert done.returncode == 0, done.stderr[-3000:]
     assert [path.name for path in tmp_path.iterdir()] == ["book"]
-    assert "read back from the published run" in (
+    assert "read from the record of the published run" in (
         tmp_path / "book/_build/html/chapters/08_tasks.html"
     ).read_text("utf-8")
+    build = tmp_path / "book/_build"
+    assert not (build / "steps").exists()
+    for name in (
+        "scores.csv",
+        *(f"tables/{path.name}" for path in project.RESULTS.glob("tables/*")),
+    ):
+        assert (build / name).read_bytes() == (project.RESULTS / name).read_bytes(), name
 
 
 def test_a_late_chapter_runs_alone_under_papermill(tmp_path):
@@ -73,23 +93,27 @@ def test_a_late_chapter_runs_alone_under_papermill(tmp_path):
     ]
     done = python(*command, "-p", "bivase_steps", 8, "-p", "seed", 1, cwd=tmp_path)
     assert done.returncode == 0 and "unknown parameter" not in done.stderr, done.stderr[-3000:]
-    assert "with seed = 1, bivase_steps = 8" in (tmp_path / "out.ipynb").read_text("utf-8")
+    page = (tmp_path / "out.ipynb").read_text("utf-8")
+    assert "with bivase_steps = 8, seed = 1" in page
+    assert re.findall(r"(bivase-phase-\d): computing", page) == [f"bivase-phase-{n}" for n in "123"]
+    assert (tmp_path / "runs/sample/figures/phase-3-losses.pdf").read_bytes().startswith(b"%PDF")
 
     misspelt = python(*command, "-p", "sead", 1, cwd=tmp_path)
     assert misspelt.returncode and "Did you mean `seed`?" in misspelt.stderr
 
 
 def test_a_failed_notebook_names_its_cell_and_reaches_no_book(tmp_path, monkeypatch, write):
+    resolved = params.resolve({"output_dir": str(tmp_path / "run")})
     monkeypatch.setattr(project, "NOTEBOOKS", write_notebook(write, "01_bad", "1 / 0").parent)
     stale = write("run/book/html/index.html", "an earlier run's book")
     with pytest.raises(
         OnevecError, match=r"(?s)01_bad.ipynb failed in cell \[3\].*1 / 0.*ZeroDivisionError"
     ):
-        runner.run({"output_dir": str(tmp_path / "run")})
+        book.run_study(resolved)
     assert [path.name for path in (tmp_path / "run/notebooks").iterdir()] == ["failed-01_bad.ipynb"]
     assert stale.read_text() == "an earlier run's book"
     with pytest.raises(OnevecError, match="no finished run"):
-        runner.publish(tmp_path / "run", tmp_path / "published")
+        publishing.publish(tmp_path / "run", tmp_path / "published")
 
 
 def write_notebook(write, name, source):
@@ -102,8 +126,11 @@ def write_notebook(write, name, source):
 def test_lanes_hold_every_chapter_once():
     lanes = execution.lanes(execution.chapters())
     assert sorted(path for lane in lanes for path in lane) == execution.chapters()
-    for lane, names in zip(lanes, execution.FIRST_LANES, strict=False):
-        assert [path.stem[3:] for path in lane] == names.split()
+    assert [path.stem for lane in lanes[:2] for path in lane[:2]] == [
+        "10_vlaro",
+        "01_corpus",
+        "02_model",
+    ]
 
 
 def test_two_jobs_run_side_by_side_and_a_failure_stops_both(tmp_path, write):
@@ -124,14 +151,17 @@ def test_two_jobs_run_side_by_side_and_a_failure_stops_both(tmp_path, write):
 def test_a_second_run_into_one_folder_is_refused(tmp_path, write):
     kept = write("steps/a/b/step.json", "{}")
     with FileLock(tmp_path / ".lock"), pytest.raises(OnevecError, match="Another run"):
-        runner.run({"output_dir": str(tmp_path)}, fresh=True)
+        book.run_study(params.resolve({"output_dir": str(tmp_path)}), fresh=True)
     assert kept.exists()
 
 
 def test_chapters_by_number_or_name():
-    assert runner.chapters("9") == runner.chapters("laro") == runner.chapters("09_laro.ipynb")
+    assert (
+        execution.chapters("9") == execution.chapters("laro") == execution.chapters("09_laro.ipynb")
+    )
+    assert execution.chapters("8") == execution.chapters("tasks") != execution.chapters("08b")
     with pytest.raises(OnevecError, match="08_tasks"):
-        runner.chapters("task")
+        execution.chapters("task")
 
 
 def test_the_command_line_fails_at_once_and_without_a_traceback(tmp_path):
@@ -146,6 +176,13 @@ def test_the_command_line_fails_at_once_and_without_a_traceback(tmp_path):
 def test_importing_and_help_load_no_torch():
     done = python("-X", "importtime", "-m", "onevec", "--help")
     assert "bench" in done.stdout and " torch" not in done.stderr
+
+
+def test_encoding_loads_nothing_of_the_study():
+    program = "import onevec, sys; onevec.load().encode('a'); print(*sys.modules)"
+    loaded = set(python("-c", program).stdout.split())
+    unwanted = {"onevec.study", "matplotlib", "IPython", "papermill", "datasets", "optuna"}
+    assert "torch" in loaded and not loaded & unwanted
 
 
 def test_notebooks_read_back_what_two_processes_trained(tmp_path):

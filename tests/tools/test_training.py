@@ -1,16 +1,24 @@
 import csv
+import re
 import shlex
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import sacrebleu
 import torch
+from sklearn.metrics.pairwise import cosine_similarity
 
 import onevec
 from onevec.data import sample
+from onevec.data.corpus import Selection, build_corpus, open_split
+from onevec.models.sentence_model import SentenceModel
 from onevec.tools import corpora, training
-from onevec.training import loop
+from onevec.tools.recipes import RECIPES
+from onevec.training.pretraining import Pretraining
 
 PAIRS = sample.table("training")[["es", "en"]][:120]
+DEV_SPLIT = Selection((corpora.TEXT,), (corpora.TARGET,), dev_rows=training.DEV_ROWS)
 QUICKLY = "--steps", 4, "--output", "out"
 
 
@@ -23,6 +31,15 @@ def read_pairs(paths, columns=()):
     (source,) = corpora.pair_sources(paths, list(columns), "utf-8-sig")
     rows = [row.texts for row in source.rows()]
     return [row[::-1] for row in rows] if source.languages[0] == corpora.TARGET else rows
+
+
+def sources_of(path):
+    return corpora.pair_sources([path], [], "utf-8-sig")
+
+
+def retrieved(model, pairs):
+    found = cosine_similarity(model.encode(pairs["text"]), model.encode(pairs["target"])).argmax(1)
+    return np.mean(found == np.arange(len(pairs)))
 
 
 def test_pairs_are_the_same_however_they_are_saved(write):
@@ -50,10 +67,27 @@ def test_pairs_are_the_same_however_they_are_saved(write):
 
 @pytest.mark.parametrize("recipe", ["laro", "vlaro"])
 def test_training_ends_with_a_score_and_a_command_that_works(command, pairs_file, tmp_path, recipe):
-    code, out, _ = command("train", pairs_file, "--recipe", recipe, *QUICKLY)
-    assert code == 0 and "Dev retrieval accuracy" in out
-    assert {path.name for path in tmp_path.iterdir()} == {"out", pairs_file.name}
-    assert command(*shlex.split(out.splitlines()[-1])[1:])[1].count("\n") == 5
+    code, out, _ = command(
+        "train", pairs_file, "--recipe", recipe, "--steps", 60, "--output", "out"
+    )
+    assert code == 0 and {path.name for path in tmp_path.iterdir()} == {"out", pairs_file.name}
+    model = onevec.load("out")
+    assert (model.architecture.latent == "gaussian") == (recipe == "vlaro")
+
+    # The score is that of the saved model on the rows that it never saw, and it learnt the rest.
+    build_corpus(sources_of(pairs_file), DEV_SPLIT, training.RULES, set(), tmp_path)
+    dev, trained = (open_split(tmp_path, split).to_pandas() for split in ("dev", "train"))
+    assert f"Dev retrieval accuracy: {retrieved(model, dev):.3f} among {len(dev)} pairs" in out
+    untrained = SentenceModel.new(model.architecture, model.tokenizer, seed=0)
+    after, before = (
+        sacrebleu.corpus_chrf(m.decode(m.encode(trained["text"])), [list(trained["target"])]).score
+        for m in (model, untrained)
+    )
+    assert after > before + 5
+
+    _, *search = shlex.split(out.splitlines()[-1])
+    search[1] = PAIRS["en"][7]
+    assert command(*search)[1].startswith(f"1.000\t8\t{PAIRS['en'][7]}\n")
 
 
 def test_text_in_any_script(command, write):
@@ -79,17 +113,17 @@ def test_going_on_from_a_model_keeps_its_tokens_and_stays_near(command, model, p
 def test_a_long_training_is_cut_in_proportion_to_the_limit(
     command, pairs_file, monkeypatch, recipe
 ):
-    def stop(study, name, architecture, stage, tokens, after):
-        planned.append(getattr(study.params, recipe).steps)
+    def stop(*_):
         raise KeyboardInterrupt
 
     planned = []
-    monkeypatch.setattr(training.training, "pretrain", stop)
+    monkeypatch.setattr(training, "_trained", stop)
     monkeypatch.setattr(training, "MIN_STEPS", 4)
     columns = ["--column", "es", "--column", "en"]
     for flops in (2e10, 4e10, 1e15, 2e15):
-        monkeypatch.setitem(training.MAX_FLOPS, recipe, flops)
-        command("train", pairs_file, "--recipe", recipe, *columns, "--output", "out")
+        monkeypatch.setitem(RECIPES, recipe, replace(RECIPES[recipe], max_flops=flops))
+        messages = command("train", pairs_file, "--recipe", recipe, *columns, "--output", "out")[2]
+        planned.append(int(re.search(r"Training for (\d+) steps", messages)[1]))
     assert planned[1] - 2 * planned[0] in (0, 1) and planned[1] < planned[2] == planned[3]
 
 
@@ -97,17 +131,17 @@ def test_a_stopped_training_goes_on_to_the_same_weights(command, pairs_file, mon
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
     arguments = "train", pairs_file, "--recipe", "vlaro", "--steps", 6, "--output"
     command(*arguments, "whole")
-    steps, original = [], loop.Stepper.__call__
+    steps = []
 
-    def stopping(self, step, batches):
-        steps.append(step)
-        if len(steps) == 4:
-            raise KeyboardInterrupt
-        return original(self, step, batches)
+    def stopping(module, arguments):
+        if isinstance(module, Pretraining):
+            steps.append(arguments[0].step)
+            if len(steps) == 4:
+                raise KeyboardInterrupt
 
-    monkeypatch.setattr(loop.Stepper, "__call__", stopping)
-    assert command(*arguments, "resumed")[0] and not (tmp_path / "resumed").exists()
-    assert command(*arguments, "resumed")[0] == 0 and steps == [0, 1, 2, 3, 3, 4, 5]
+    with torch.nn.modules.module.register_module_forward_pre_hook(stopping):
+        assert command(*arguments, "resumed")[0] and not (tmp_path / "resumed").exists()
+        assert command(*arguments, "resumed")[0] == 0 and steps == [0, 1, 2, 3, 3, 4, 5]
     states = (onevec.load(name).state_dict() for name in ("whole", "resumed"))
     torch.testing.assert_close(*states, atol=0, rtol=0)
 

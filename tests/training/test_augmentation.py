@@ -3,11 +3,11 @@ import pytest
 import tiny
 
 from onevec.data import sample
-from onevec.data.batching import TokenisedCorpus
+from onevec.data.batching import Batching, TokenisedCorpus
 from onevec.data.casing import capitalised_words, restore_capitals
 from onevec.data.packing import token_ids
-from onevec.training.augmentation import Augmentation, Augmenter, Subwords, join
-from onevec.training.collation import Collator, Losses
+from onevec.training.augmentation import Augmenter, Subwords, join
+from onevec.training.collation import Collator
 from onevec.training.loop import Share
 
 TEXTS = list(sample.table("training")["hu"][:100])
@@ -30,14 +30,6 @@ def test_a_joined_pair_has_the_tokens_of_the_joined_text(tokenizer, ids):
     assert [row.tolist() for row in joined] == expected
 
 
-def test_subword_dropout_changes_the_tokens_and_not_the_text(tokenizer, ids, file):
-    subwords = Subwords(file)
-    split = subwords.split(ids, 0.1, np.random.default_rng(0))
-    assert list(map(tokenizer.decode, split)) == list(map(tokenizer.decode, ids))
-    merged = (subwords.halves[np.concatenate(ids), 0] >= 0).sum()
-    assert 0.08 < (sum(map(len, split)) - sum(map(len, ids))) / merged < 0.14
-
-
 def test_both_sides_gain_the_same_word(tokenizer, ids, file):
     subwords, rng = Subwords(file), np.random.default_rng(0)
     for pair in zip(ids[:20], ids[20:40], strict=True):
@@ -55,12 +47,12 @@ def test_processes_share_one_augmented_batch_and_decode_clean_targets(tokenizer,
         TokenisedCorpus(pairs, "train"),
         tiny.model(tokenizer, "vlaro").architecture,
     )
-    losses = Losses(decoded_share=0.5, ranking_weight=1)
-    augmenter = Augmenter(Augmentation(1, 0.5, 1), file, 64)
+    batching = Batching(decoded_share=0.5, joined_share=1, named_share=1)
+    augmenter = Augmenter(batching, file, 64)
     rows = np.argsort(corpus.lengths)[:16]
 
     def batch(share):
-        return Collator(corpus, architecture, losses, share, 0, augmenter)[3, rows][0]
+        return Collator(corpus, architecture, batching, True, share, 0, augmenter)[3, rows][0]
 
     def sentences(micro):
         return micro.encoded.ids.split(micro.encoded.lengths.tolist())
@@ -81,16 +73,3 @@ def test_capitals_come_back():
     lower = ["\"it's tom's,\" i'll say. then mcdonald may go? ¿qué? 3 cats.", ""]
     expected = ["\"It's Tom's,\" I'll say. Then McDonald may go? ¿Qué? 3 cats.", ""]
     assert restore_capitals(lower, words) == expected
-
-
-def test_token_dropout_keeps_the_marks_the_order_and_the_decoded_rows(ids, file):
-    augmenter = Augmenter(Augmentation(token_dropout=0.3), file, 200)
-    for side in augmenter.noised(ids, ids, 10, np.random.default_rng(0)):
-        assert all(np.array_equal(new, old) for new, old in zip(side[:10], ids, strict=False))
-        for new, old in zip(side, ids, strict=True):
-            rest = iter(old)
-            assert (new[0], new[-1]) == (old[0], old[-1]) and all(token in rest for token in new)
-        kept = sum(len(row) - 2 for row in side[10:]) / sum(len(row) - 2 for row in ids[10:])
-        assert kept == pytest.approx(0.7, abs=0.04)
-    everything = Augmenter(Augmentation(token_dropout=1), file, 200)
-    assert min(map(len, everything.noised(ids, ids, 0, np.random.default_rng(0))[0])) > 2

@@ -85,13 +85,13 @@ def test_a_baselines_poolings_are_those_of_transformers(tokenizer, tmp_path):
     reference = AutoModel.from_pretrained(tmp_path / "model")
     for row, sentence in enumerate(tiny.SENTENCES):
         states = reference(**tokenizer(sentence, return_tensors="pt"))[0][0].detach()
-        np.testing.assert_allclose(found["own"][row], states.mean(0), atol=1e-5)
+        np.testing.assert_allclose(found["encoder"][row], states.mean(0), atol=1e-5)
         np.testing.assert_allclose(found["first"][row], states[0], atol=1e-5)
 
 
 @pytest.mark.parametrize("kind", [np.asarray, sparse.csr_matrix])
 def test_stored_vectors_come_back_by_their_sentence(tmp_path, kind):
-    save_vectors(tmp_path / "vectors.npz", {"own": kind(np.eye(3, dtype=np.float32))})
+    save_vectors(tmp_path / "vectors.npz", {"encoder": kind(np.eye(3, dtype=np.float32))})
     vectors = StoredVectors([*"abc"], load_vectors(tmp_path / "vectors.npz"))
     assert vectors.encode(["c", "a"]).tolist() == [[0, 0, 1], [1, 0, 0]]
 
@@ -106,7 +106,7 @@ def test_a_buffer_gives_each_row_once_and_none_before_it_arrives(size):
 
 def test_masking_has_berts_shares_and_spares_the_ends(tokenizer, sentences):
     stage = worker.objective(tokenizer, sentences, "bivase").stage
-    objective = MaskedLanguage(tiny.model(tokenizer), stage, sentences)
+    objective = MaskedLanguage(tiny.model(tokenizer), stage.batching, sentences, seed=0)
     rng, sentence = np.random.default_rng(0), np.arange(100, 112)
     shown, chosen = map(
         np.stack, zip(*(objective.corrupt(sentence, rng) for _ in range(4000)), strict=True)
@@ -119,11 +119,11 @@ def test_masking_has_berts_shares_and_spares_the_ends(tokenizer, sentences):
 
 def test_the_masked_loss_starts_at_chance_and_accumulates(tokenizer, sentences):
     stage = worker.objective(tokenizer, sentences, "bivase").stage
-    objective = MaskedLanguage(tiny.model(tokenizer), stage, sentences)
+    objective = MaskedLanguage(tiny.model(tokenizer), stage.batching, sentences, seed=0)
     losses = []
     for parts in (1, 3):
-        settings = replace(stage.optimisation, accumulation=parts)
-        stepper = Stepper(objective, settings, worker.RUNTIME)
+        runtime = replace(worker.RUNTIME, accumulation=parts)
+        stepper = Stepper(objective, stage.optimisation, runtime)
         batch = next(objective.batches(0, stepper.share, stepper.device))
         losses.append(stepper.backward(0, batch)["loss"].item())
     assert losses[0] == pytest.approx(losses[1], rel=1e-5)

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -11,8 +14,10 @@ from onevec import OnevecError
 from onevec.data.batching import Batching, TokenisedCorpus
 from onevec.data.corpus import write_arrow
 from onevec.data.tokenizer import SCHEMA
-from onevec.training.collation import Collator, Losses
+from onevec.models.cost import training_flops
+from onevec.training.collation import Collator
 from onevec.training.loop import Share, train
+from onevec.training.losses import Reconstruction
 from onevec.training.optimizer import Optimisation
 from onevec.training.pretraining import Pretraining, Stage
 from onevec.training.runtime import Runtime, choose_precision
@@ -31,17 +36,17 @@ def test_a_tiny_model_memorises_sentences_from_z_alone(tokenizer, tmp_path, kind
     table = pa.table([model.token_ids(texts), [[]] * 4, ["xx"] * 4, ["en"] * 4], schema=SCHEMA)
     for split in ("train", "dev"):
         write_arrow(tmp_path / f"{split}.arrow", SCHEMA, [table])
-    run(
-        Pretraining(model.autoencoder, Stage(Optimisation(250, 5e-3, optimizer="muon")), tmp_path),
-        tmp_path,
-    )
+    stage = Stage(Reconstruction(), Batching(), Optimisation(250, 5e-3, optimizer="muon"))
+    run(Pretraining(model.autoencoder, stage, tmp_path), tmp_path)
     assert model.decode(model.encode(texts)) == model.decode(model.encode(texts), beams=3) == texts
 
 
 @pytest.mark.parametrize("kind", ["bivase", "laro"])
 def test_accumulation_gives_the_whole_batchs_gradients(tokenizer, pairs, kind):
     whole, split = (
-        worker.first_gradients(worker.objective(tokenizer, pairs, kind, accumulation=n))
+        worker.first_gradients(
+            worker.objective(tokenizer, pairs, kind), replace(QUIET, accumulation=n)
+        )
         for n in (1, 3)
     )
     torch.testing.assert_close(split, whole, atol=1e-4, rtol=1e-4)
@@ -50,8 +55,9 @@ def test_accumulation_gives_the_whole_batchs_gradients(tokenizer, pairs, kind):
 @pytest.mark.parametrize("kind", ["vlaro", "albert"])
 def test_gradient_checkpointing_changes_nothing_even_with_dropout(tokenizer, pairs, kind):
     kept, recomputed = (worker.objective(tokenizer, pairs, kind, dropout=0.1) for _ in range(2))
-    recomputed.model.recompute_activations(True)
-    torch.testing.assert_close(worker.first_gradients(recomputed), worker.first_gradients(kept))
+    found = worker.first_gradients(recomputed, replace(QUIET, gradient_checkpointing=True))
+    assert recomputed.model.recompute and recomputed.model.decoder.recompute
+    torch.testing.assert_close(found, worker.first_gradients(kept))
 
 
 def test_bf16_stays_near_fp32(tokenizer, pairs):
@@ -85,9 +91,8 @@ def test_a_non_finite_loss_stops_and_keeps_the_last_good_checkpoint(tokenizer, s
 
 def test_running_out_of_memory_names_the_parameter(tokenizer, sentences, tmp_path):
     objective = worker.objective(tokenizer, sentences, "bivase")
-    objective.batch_parameter = "bivase_batch_tokens"
     objective.register_forward_hook(lambda *_: torch.empty(2**60, dtype=torch.uint8))
-    with pytest.raises(OnevecError, match="Lower `bivase_batch_tokens`"):
+    with pytest.raises(OnevecError, match="Lower `batch_tokens`"):
         run(objective, tmp_path)
 
 
@@ -113,21 +118,39 @@ def test_copies_and_duplicates_in_a_batch(tokenizer, pairs):
     english = [ids.tolist() for ids in corpus.targets.take(np.arange(len(corpus)))]
     rows = np.array([0, 1, english.index(english[0], 1)])
 
-    def batch(**losses):
-        return Collator(corpus, architecture, Losses(**losses), Share(), 0)[0, rows][0]
+    def batch(both_sides=False, **shares):
+        return Collator(corpus, architecture, Batching(**shares), both_sides, Share(), 0)[0, rows][
+            0
+        ]
 
     assert batch(copy_share=1).encoded.ids.tolist() == [
         token for row in rows for token in english[row]
     ]
     assert batch().encoded.ids.tolist() == np.concatenate(corpus.texts.take(rows)).tolist()
-    ranked = batch(ranking_weight=1, copy_share=1, decoded_share=0.5)
+    ranked = batch(both_sides=True, copy_share=1, decoded_share=0.5)
     assert ranked.ranked.alike.int().tolist() == [[1, 0, 1], [0, 1, 0], [1, 0, 1]]
     assert ranked.decoded.rows.tolist() == [3, 4]
 
 
 def test_the_papers_buckets_train_too(tokenizer, sentences, tmp_path):
-    stage = Stage(Optimisation(6, 1e-2, optimizer="amsgrad", evaluations=1), Batching(0))
+    optimisation = Optimisation(6, 1e-2, optimizer="amsgrad", evaluations=1)
+    stage = Stage(Reconstruction(), Batching(0), optimisation)
     dev = run(Pretraining(tiny.model(tokenizer).autoencoder, stage, sentences), tmp_path).query(
         "split == 'dev'"
     )
     assert dev["reconstruction"].iloc[-1] < dev["reconstruction"].iloc[0]
+
+
+@pytest.mark.parametrize("batch_tokens", [0, 700], ids=["the paper's buckets", "a budget"])
+def test_the_reported_epochs_and_arithmetic_are_those_of_the_batches(
+    tokenizer, sentences, batch_tokens
+):
+    stage = Stage(Reconstruction(), Batching(batch_tokens), Optimisation(400, 1e-3))
+    objective = Pretraining(tiny.model(tokenizer).autoencoder, stage, sentences)
+    batches = islice(objective.batches(0, Share(), torch.device("cpu")), 400)
+    read = sum(len(batch.encoded.ids) for (batch,) in batches)
+    summary = objective.summary(pd.DataFrame({"step": [400]}))
+    assert summary["tokens"] == pytest.approx(read, rel=0.03)
+    assert summary["epochs"] == pytest.approx(read / objective.corpus.lengths.sum(), rel=0.03)
+    flops = training_flops(objective.model, read, read)
+    assert 400 * objective.flops_per_step() == pytest.approx(flops, rel=0.03)

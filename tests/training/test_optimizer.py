@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from onevec.training.optimizer import Optimisation, build_optimizer
-from onevec.training.schedules import KlSchedule, RateSchedule, reached_plateau, split_steps
+from onevec.training.schedules import Ramp, RateSchedule, reached_plateau, split_steps
 
 
 def test_muon_takes_torchs_steps_and_adamw_takes_the_rest():
@@ -42,9 +42,9 @@ def test_the_trapezoid():
 
 
 def test_beta_ramps():
-    assert [
-        KlSchedule(0, 0.2, ramp=(0.25, 0.75)).beta(step, 4) for step in range(4)
-    ] == pytest.approx([0, 0.1, 0.2, 0.2])
+    assert [Ramp(0, 0.2, between=(0.25, 0.75))(step, 4) for step in range(4)] == pytest.approx(
+        [0, 0.1, 0.2, 0.2]
+    )
 
 
 def test_the_phases_have_the_papers_lengths():

@@ -14,8 +14,6 @@ from onevec.data.packing import cut_by_tokens
 from onevec.errors import OnevecError
 
 POOL_ROWS = 32_768
-LONG_PAIR_TOKENS = 48
-LENGTH_BANDS_PER_DOUBLING = 2
 PAPER_BUCKETS = ((32, 256), (64, 128), (np.inf, 64))  # (longest sentence, sentences a batch)
 
 
@@ -24,8 +22,11 @@ class Batching:
     tokens: int = 2048  # real tokens a batch, both sides of a pair counted; 0: the paper's buckets
     temperature: float = 1.0  # a language is drawn in proportion to its size ** (1 / temperature)
     language: str = ""  # of unpaired sentences, train on this language's alone
-    hard_negatives: bool = False  # pairs whose targets share words go into one batch
-    long_repeats: int = 1  # times that an epoch holds each long pair
+    first_batch: int = 0  # a later phase reads on where the one before it stopped
+    decoded_share: float = 1.0  # of each batch's rows; ranking uses them all
+    copy_share: float = 0.0  # of the decoded pairs: the target is decoded from its own vector
+    joined_share: float = 0.0  # of the batches: short pairs are joined, 2 to 4 into one
+    named_share: float = 0.0  # of the undecoded pairs: both sides get one made-up word
 
 
 class TokenColumn:
@@ -86,18 +87,11 @@ def cut_by_buckets(lengths: np.ndarray, min_rows: int = 1) -> list[np.ndarray]:
     return [batch for batch in batches if len(batch) >= min_rows]
 
 
-def order_by_wording(
-    targets: list[np.ndarray], lengths: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """By rough length, and then by MinHash, under which texts that share tokens lie together."""
-    ids, starts = np.concatenate(targets), np.cumsum([0, *map(len, targets[:-1])])
-    counts = np.bincount(ids)
-    # A token that most sentences have, such as a full stop, would gather nothing.
-    hashes = [
-        np.minimum.reduceat((rng.random(len(counts)) + (counts > len(targets) / 4))[ids], starts)
-        for _ in range(2)
-    ]
-    return np.lexsort([*hashes, np.floor(LENGTH_BANDS_PER_DOUBLING * np.log2(lengths))])
+def batches_per_epoch(corpus: TokenisedCorpus, batching: Batching) -> float:
+    if batching.tokens:
+        return int(corpus.lengths.sum(dtype=np.int64)) / batching.tokens
+    pools = -(-len(corpus) // POOL_ROWS)
+    return pools * len(cut_by_buckets(corpus.lengths[::pools]))
 
 
 def _epochs(
@@ -105,18 +99,12 @@ def _epochs(
 ) -> Iterator[np.ndarray]:
     if len(rows) < min_rows * (1 if batching.tokens else len(PAPER_BUCKETS)):
         raise OnevecError(f"{len(rows)} rows are too few to share among {min_rows} micro-batches.")
-    if batching.long_repeats > 1:
-        rows = rows.repeat(
-            np.where(corpus.lengths[rows] > LONG_PAIR_TOKENS, batching.long_repeats, 1)
-        )
     for epoch in count():
         rng = np.random.default_rng([*seed, epoch])
         for pool in np.array_split(rng.permutation(rows), -(-len(rows) // POOL_ROWS)):
-            sizes, order = corpus.lengths[pool], None
-            if batching.hard_negatives:
-                order = order_by_wording(corpus.targets.take(pool), sizes, rng)
+            sizes = corpus.lengths[pool]
             cut = (
-                cut_by_tokens(sizes, batching.tokens, min_rows, order)
+                cut_by_tokens(sizes, batching.tokens, min_rows)
                 if batching.tokens
                 else cut_by_buckets(sizes, min_rows)
             )

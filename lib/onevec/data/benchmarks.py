@@ -1,14 +1,11 @@
-"""The cross-lingual test sets, public or from the sample, in one shape."""
+"""The test sets, public or from the sample. Each is a table with a column `language`."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
 from onevec.data import registry, sample, tasks, treebanks
 from onevec.data.readers import read_aligned, read_lines, read_table
-from onevec.data.text import key, normalise
 from onevec.files import read_json
 
 # ISO 639-3 to ISO 639-1. A language with no two-letter code keeps its three letters.
@@ -38,42 +35,55 @@ def _pairs(text: registry.RegisteredFile, english: registry.RegisteredFile) -> p
     return pd.DataFrame(rows, columns=["text", "english"])
 
 
+def _by_language(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables, names=["language", None]).reset_index(0).reset_index(drop=True)
+
+
 class PublicBenchmarks:
-    def parallel_languages(self, name: str) -> list[str]:
-        return list(TATOEBA) if name == "tatoeba" else ["es"] if name == "xnli" else ["hu", "es"]
+    """Tatoeba, NTREX and XNLI give each sentence as `text`, beside its `english`."""
 
-    def parallel(self, name: str, language: str) -> pd.DataFrame:
-        """`tatoeba`, `ntrex` or `xnli`: a sentence as `text`, beside its `english`."""
-        if name == "ntrex":
-            return _pairs(_file(name, language), _file(name, "en"))
-        if name == "xnli":
-            return self._xnli("xnli_test")
-        pair = f".{TATOEBA[language]}-eng."
-        return _pairs(
-            _file("tatoeba-test", TATOEBA[language], pair), _file("tatoeba-test", "eng", pair)
-        )
+    annotated = staticmethod(treebanks.read_treebanks)
+    acceptability = staticmethod(tasks.public_acceptability)
+    sentiment = staticmethod(tasks.public_sentiment)
 
-    def _xnli(self, containing: str) -> pd.DataFrame:
+    def tatoeba(self) -> pd.DataFrame:
+        def pairs(code: str) -> pd.DataFrame:
+            return _pairs(*(_file("tatoeba-test", side, f".{code}-eng.") for side in (code, "eng")))
+
+        return _by_language({language: pairs(code) for language, code in TATOEBA.items()})
+
+    def ntrex(self) -> pd.DataFrame:
+        english = _file("ntrex", "en")
+        return _by_language({name: _pairs(_file("ntrex", name), english) for name in ("hu", "es")})
+
+    def xnli(self) -> pd.DataFrame:
         columns = ["language", "pairID", "sentence1", "sentence2"]
-        paths = map(registry.fetch, registry.files_of("xnli", containing))
+        paths = map(registry.fetch, registry.files_of("xnli", "xnli_test"))
         rows = pd.DataFrame(
             [r for path in paths for r in read_table(path, columns)], columns=columns
         )
         sides = rows.melt(columns[:2]).drop_duplicates(["language", "pairID", "variable"])
         both = sides.pivot(index=["pairID", "variable"], columns="language", values="value")
         both = both.dropna().drop_duplicates("en").drop_duplicates("es")
-        return pd.DataFrame({"text": list(both["es"]), "english": list(both["en"])})
+        return pd.DataFrame({"language": "es", "text": [*both["es"]], "english": [*both["en"]]})
 
-    def similarity(self, language: str, split: str = "test") -> pd.DataFrame:
+    def stsb(self) -> pd.DataFrame:
+        return _by_language({name: self._stsb(name, "test") for name in ("en", "es")})
+
+    def _stsb(self, language: str, split: str) -> pd.DataFrame:
         path = registry.fetch(_file("stsb", language, f"-{split}."))
         rows = read_table(path, [1, 2, 3], separator=",")
         return pd.DataFrame(rows, columns=["first", "second", "score"]).astype({"score": float})
 
-    def questions(self, language: str) -> pd.DataFrame:
-        """Each `question` in this language, beside the English `paragraph` that answers it."""
-        asked, english = self._xquad(language), self._xquad("en")
-        rows = [(asked[name][0], paragraph) for name, (_, paragraph) in english.items()]
-        return pd.DataFrame(rows, columns=["question", "paragraph"])
+    def xquad(self) -> pd.DataFrame:
+        """Each `question`, beside the English `paragraph` that answers it."""
+        asked = {language: self._xquad(language) for language in ("es", "en")}
+        rows = [
+            (language, questions[name][0], paragraph)
+            for language, questions in asked.items()
+            for name, (_, paragraph) in asked["en"].items()
+        ]
+        return pd.DataFrame(rows, columns=["language", "question", "paragraph"])
 
     def _xquad(self, language: str) -> dict[str, tuple[str, str]]:
         articles = read_json(registry.fetch(_file("xquad", language)))["data"]
@@ -84,13 +94,15 @@ class PublicBenchmarks:
             for question in paragraph["qas"]
         }
 
-    def topics(self, language: str) -> pd.DataFrame:
+    def sib200(self) -> pd.DataFrame:
         parts = []
-        for split in tasks.SPLITS:
-            path = registry.fetch(_file("sib200", language, f"/{split}."))
-            parts.append(pd.read_csv(path, sep="\t", na_filter=False).assign(split=split))
+        for language in sample.LANGUAGES:
+            for split in tasks.SPLITS:
+                path = registry.fetch(_file("sib200", language, f"/{split}."))
+                rows = pd.read_csv(path, sep="\t", na_filter=False)
+                parts.append(rows.assign(language=language, split=split))
         table = pd.concat(parts, ignore_index=True).rename(columns={"category": "label"})
-        return table[["text", "label", "split"]]
+        return table[["language", "text", "label", "split"]]
 
     def every_sentence(self) -> Iterator[str]:
         """All the text of all evaluation files, whatever its split."""
@@ -103,11 +115,10 @@ class PublicBenchmarks:
                 yield from row
         for language in ("en", "es"):
             for split in ("dev", "test"):
-                yield from self.similarity(language, split)[["first", "second"]].to_numpy().flat
+                yield from self._stsb(language, split)[["first", "second"]].to_numpy().flat
             for question, paragraph in self._xquad(language).values():
                 yield from (question, *sentencex.segment(language, paragraph))
-        for language in sample.LANGUAGES:
-            yield from self.topics(language)["text"]
+        yield from self.sib200()["text"]
         for language in tasks.LANGUAGES:
             yield from (sentence.text for sentence in treebanks.read_treebanks(language))
         for split in tasks.SPLITS:
@@ -120,48 +131,44 @@ class PublicBenchmarks:
 class SampleBenchmarks:
     """Stand-ins cut from the bundled sample. They show the machinery, and measure nothing."""
 
-    def parallel_languages(self, name: str) -> list[str]:
-        return ["es"] if name == "xnli" else ["hu", "es"]
+    annotated = staticmethod(treebanks.read_sample)
+    acceptability = staticmethod(tasks.sample_acceptability)
+    sentiment = staticmethod(tasks.sample_sentiment)
 
-    def parallel(self, name: str, language: str) -> pd.DataFrame:
-        third = sample.table("labelled").iloc[("tatoeba", "ntrex", "xnli").index(name) :: 3]
-        return pd.DataFrame({"text": list(third[language]), "english": list(third["en"])})
+    def _third(self, number: int, languages: list[str]) -> pd.DataFrame:
+        rows = sample.table("labelled").iloc[number::3].rename(columns={"en": "english"})
+        return rows.melt("english", languages, "language", "text")
 
-    def similarity(self, language: str) -> pd.DataFrame:
-        table = sample.table("similarity").astype({"score": float})
-        return table.rename(columns={f"{language}_1": "first", f"{language}_2": "second"})
+    def tatoeba(self) -> pd.DataFrame:
+        return self._third(0, ["hu", "es"])
 
-    def questions(self, language: str) -> pd.DataFrame:
-        return sample.table("questions").rename(columns={f"question_{language}": "question"})
+    def ntrex(self) -> pd.DataFrame:
+        return self._third(1, ["hu", "es"])
 
-    def topics(self, language: str) -> pd.DataFrame:
-        table = sample.table("labelled").rename(columns={language: "text", "topic": "label"})
+    def xnli(self) -> pd.DataFrame:
+        return self._third(2, ["es"])
+
+    def stsb(self) -> pd.DataFrame:
+        table = sample.table("similarity").astype({"score": float}).set_index("score")
+        sides = {
+            name: table[[f"{name}_1", f"{name}_2"]].set_axis(["first", "second"], axis=1)
+            for name in ("en", "es")
+        }
+        return pd.concat(sides, names=["language"]).reset_index()
+
+    def xquad(self) -> pd.DataFrame:
+        table = sample.table("questions").rename(columns=lambda c: c.removeprefix("question_"))
+        return table.melt("paragraph", ["es", "en"], "language", "question")
+
+    def sib200(self) -> pd.DataFrame:
+        table = sample.table("labelled").rename(columns={"topic": "label"})
         turns = ["train", "test", "train", "dev", "train"]
         table["split"] = [turns[n % len(turns)] for n in table.groupby("label").cumcount()]
-        return table[["text", "label", "split"]]
+        return table.melt(["label", "split"], list(sample.LANGUAGES), "language", "text")
 
     def every_sentence(self) -> Iterator[str]:
         for name in ("labelled", "similarity", "questions", "greetings"):
             yield from sample.table(name).to_numpy().flat
 
 
-@dataclass(frozen=True)
-class EvaluationData:
-    """Names the test sets in a step's inputs, so that their checksums join its fingerprint."""
-
-    kind: Literal["public", "sample"]
-
-    def identity(self) -> dict[str, Any]:
-        public = registry.collections("evaluation") if self.kind == "public" else []
-        return {"sample": sample.checksums(), "public": registry.checksums(*public)}
-
-    def benchmarks(self) -> PublicBenchmarks | SampleBenchmarks:
-        return PublicBenchmarks() if self.kind == "public" else SampleBenchmarks()
-
-    def tasks(self, language: str, seed: int) -> dict[str, pd.DataFrame]:
-        if language not in tasks.LANGUAGES:
-            return {}
-        return (tasks.public_tasks if self.kind == "public" else tasks.sample_tasks)(language, seed)
-
-    def held_out_keys(self) -> set[int]:
-        return {key(normalise(text)) for text in self.benchmarks().every_sentence()}
+BENCHMARKS = {"public": PublicBenchmarks, "sample": SampleBenchmarks}

@@ -15,7 +15,7 @@ import pyarrow as pa
 from datasets import Dataset
 
 from onevec.data.cleaning import REASONS, Cleaning, clean
-from onevec.data.sources import Source
+from onevec.data.sources import Source, resolve
 from onevec.errors import OnevecError
 
 CHUNK_ROWS = 20_000
@@ -33,6 +33,11 @@ class Selection:
     max_rows: int = 0  # for each language (pair); 0 keeps all
     dev_rows: int = 500  # likewise
     seed: int = 0
+
+    def sources(self, corpora: list[str | Source]) -> list[Source]:
+        """Those that have rows for this selection."""
+        languages = list(dict.fromkeys(self.languages + self.target_languages))
+        return [source for source in resolve(corpora, languages) if self.directions(source)]
 
     def directions(self, source: Source) -> list[tuple[int, int | None]]:
         """The sides of a source's rows that serve as (text, target)."""

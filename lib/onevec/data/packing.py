@@ -69,11 +69,9 @@ def token_ids(
     return [encoding.ids for encoding in backend.encode_batch_fast(sentences)]
 
 
-def cut_by_tokens(
-    lengths: np.ndarray, tokens: int, min_rows: int = 1, order: np.ndarray | None = None
-) -> list[np.ndarray]:
-    """Positions in `lengths`, by length or in `order`, cut into batches of about `tokens`."""
-    order = np.argsort(lengths, kind="stable") if order is None else order
+def cut_by_tokens(lengths: np.ndarray, tokens: int, min_rows: int = 1) -> list[np.ndarray]:
+    """Positions in `lengths`, in order of length, cut into batches of about `tokens`."""
+    order = np.argsort(lengths, kind="stable")
     ends = np.cumsum(lengths[order], dtype=np.int64)
     pieces = -(-int(ends[-1]) // tokens)
     cuts = [0]

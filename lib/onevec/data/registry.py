@@ -9,6 +9,8 @@ from pathlib import Path
 from onevec.errors import OnevecError
 from onevec.files import sha256
 
+TABLE = Path(__file__).with_name("registry.tsv")
+
 
 @dataclass(frozen=True)
 class RegisteredFile:
@@ -26,18 +28,13 @@ class RegisteredFile:
 
 @cache
 def registry() -> tuple[RegisteredFile, ...]:
-    with Path(__file__).with_name("registry.tsv").open(encoding="utf-8") as table:
+    with TABLE.open(encoding="utf-8") as table:
         rows = csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)
         return tuple(RegisteredFile(**row) for row in rows)
 
 
 def files_of(collection: str, containing: str = "") -> list[RegisteredFile]:
     return [f for f in registry() if f.collection == collection and containing in f.path]
-
-
-def checksums(*collections: str) -> list[str]:
-    """What a step that reads these collections adds to its fingerprint."""
-    return [file.sha256 for file in registry() if file.collection in collections]
 
 
 def collections(use: str) -> list[str]:

@@ -68,7 +68,7 @@ class Source(BaseModel):
         return self.path if self.format == "hub" else [checksum(p) for p in self.local_paths()]
 
     def identity(self) -> dict[str, Any]:
-        """For a fingerprint: what is read and how, and not where it lies."""
+        """For a stored result's key: what is read and how, and not where it lies."""
         return self.model_dump(exclude_defaults=True) | {"path": self.checksums()}
 
     def rows(self) -> Iterator[Row]:
@@ -112,7 +112,7 @@ class Source(BaseModel):
 
 
 class RegisteredSource(Source):
-    """A corpus of the registry: fetched when read, and fingerprinted without being there."""
+    """A corpus of the registry: fetched when read, and known by its checksums before that."""
 
     files: list[registry.RegisteredFile]
 

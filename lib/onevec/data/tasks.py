@@ -4,6 +4,7 @@ import random
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,7 +19,6 @@ from onevec.data.treebanks import Annotated
 from onevec.errors import OnevecError
 from onevec.files import read_json
 
-TASKS = ("tense", "somo", "acceptability", "sentiment")
 LANGUAGES = ("en", "hu")
 SHARES = {"test": 0.2, "dev": 0.1}
 SPLIT_NAMES = {"tr": "train", "va": "dev", "valid": "dev", "validation": "dev", "te": "test"}
@@ -74,7 +74,7 @@ def _cased_like(model: str, word: str) -> str:
     return word.capitalize() if model[0].isupper() else word
 
 
-def _swap_half(sentences: list[Annotated], rng: random.Random) -> Iterable[tuple[str, int]]:
+def swap_half(sentences: list[Annotated], rng: random.Random) -> Iterable[tuple[str, int]]:
     # Replacements are drawn as often as they occur, so word frequency is no clue either.
     pools = defaultdict(list)
     for sentence in sentences:
@@ -101,7 +101,7 @@ def build_somo(sentences: Iterable[Annotated], seed: int) -> pd.DataFrame:
     total, parts = len(rest), []
     for split, share in [*SHARES.items(), ("train", 1.0)]:
         size = round(total * share)
-        parts.append(_table(_swap_half(rest[:size], rng), split))
+        parts.append(_table(swap_half(rest[:size], rng), split))
         rest = rest[size:]
     return _balanced(_without_leaks(pd.concat(parts, ignore_index=True)))
 
@@ -129,35 +129,27 @@ def _polar(rows: Iterable[Iterable[str]]) -> pd.DataFrame:
     return _table((text, int(label == "positive")) for text, label in rows if label != "neutral")
 
 
-def public_tasks(language: str, seed: int) -> dict[str, pd.DataFrame]:
+def public_acceptability(language: str, seed: int) -> pd.DataFrame:
     """CoLA and HuCOLA have no public test labels, so their dev sets are our test sets."""
+    read = read_cola if language == "en" else partial(read_hulu, "hucola")
+    return _cut(pd.concat([_table(read("train")), _table(read("dev"), "test")]), seed, ["dev"])
+
+
+def public_sentiment(language: str, seed: int) -> pd.DataFrame:
     if language == "en":
-        train, test = read_cola("train"), read_cola("dev")
         sst = pd.concat([_table(read_sst2(split), split) for split in SPLITS], ignore_index=True)
-        sentiment = _cut(sst, seed, [])
-    else:
-        train, test = read_hulu("hucola", "train"), read_hulu("hucola", "dev")
-        # HuSST's own dev set has almost no positives.
-        sentiment = _cut(_polar(read_hulu("husst", "train") + read_hulu("husst", "dev")), seed)
-    annotated = list(treebanks.read_treebanks(language))
-    return {
-        "tense": build_tense(annotated, seed),
-        "somo": build_somo(annotated, seed),
-        "acceptability": _cut(pd.concat([_table(train), _table(test, "test")]), seed, ["dev"]),
-        "sentiment": sentiment,
-    }
+        return _cut(sst, seed, [])
+    # HuSST's own dev set has almost no positives.
+    return _cut(_polar(read_hulu("husst", "train") + read_hulu("husst", "dev")), seed)
 
 
-def sample_tasks(language: str, seed: int) -> dict[str, pd.DataFrame]:
-    labelled = sample.table("labelled")
-    annotated = list(treebanks.read_sample(language))
-    versions = zip(labelled[language], labelled[f"{language}_broken"], strict=True)
-    return {
-        "tense": build_tense(annotated, seed),
-        "somo": build_somo(annotated, seed),
-        "acceptability": _cut(_table((bad or good, int(not bad)) for good, bad in versions), seed),
-        "sentiment": _cut(_polar(labelled[[language, "sentiment"]].to_numpy()), seed),
-    }
+def sample_acceptability(language: str, seed: int) -> pd.DataFrame:
+    versions = sample.table("labelled")[[language, f"{language}_broken"]].to_numpy()
+    return _cut(_table((bad or good, int(not bad)) for good, bad in versions), seed)
+
+
+def sample_sentiment(language: str, seed: int) -> pd.DataFrame:
+    return _cut(_polar(sample.table("labelled")[[language, "sentiment"]].to_numpy()), seed)
 
 
 class TaskFile(BaseModel):
@@ -191,9 +183,6 @@ class TaskFile(BaseModel):
             columns = [self.text_column, self.label_column, *filter(None, [self.split_column])]
             rows = list(read_table(path, columns, self.encoding))
         return rows
-
-    def sentences(self) -> list[str]:
-        return [normalise(row[0]) for row in self._rows()]
 
     def read(self, seed: int) -> pd.DataFrame:
         return task_from_rows(self._rows(), self.path, seed)

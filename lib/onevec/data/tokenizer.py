@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from datasets import Dataset
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 from tokenizers.trainers import BpeTrainer
-from transformers import PreTrainedTokenizerFast
+from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
+from onevec.data.batching import TokenisedCorpus
 from onevec.data.casing import capitalised_words
-from onevec.data.corpus import CHUNK_ROWS, write_arrow
+from onevec.data.corpus import CHUNK_ROWS, open_split, write_arrow
 from onevec.data.packing import token_ids
 
 TRAINING_ROWS = 1_000_000
@@ -90,3 +92,26 @@ def tokenise_corpus(
 
     write_arrow(path, SCHEMA, tables())
     return too_long
+
+
+def write_tokens(
+    corpus: Path, tokenizer: PreTrainedTokenizerFast, max_tokens: int, folder: Path
+) -> dict[str, int]:
+    """Put the tokenizer and both splits' tokens into `folder`, and count the training split's."""
+    tokenizer.save_pretrained(folder / "tokenizer")
+    too_long, _ = (
+        tokenise_corpus(open_split(corpus, split), tokenizer, max_tokens, folder / f"{split}.arrow")
+        for split in ("train", "dev")
+    )
+    train = TokenisedCorpus(folder, "train")
+    return {
+        "vocabulary": len(tokenizer),
+        "too_long": too_long,
+        "rows": len(train),
+        "text_tokens": int(train.texts.lengths.sum(dtype=np.int64)),
+        "target_tokens": int(train.targets.lengths.sum(dtype=np.int64)),
+    }
+
+
+def load_tokenizer(tokens: Path) -> Any:
+    return AutoTokenizer.from_pretrained(tokens / "tokenizer")

@@ -82,6 +82,13 @@ def trainable_copy(encoder: Any, sentences: Sequence[str]) -> Any:
     return copy.deepcopy(encoder)
 
 
+def encoder_size(encoder: Any) -> int:
+    """The number of weights that turn tokens into states."""
+    if isinstance(encoder, SentenceModel):
+        return encoder.autoencoder.parameter_counts()["encoder"]
+    return sum(p.numel() for p in encoder.parameters()) if isinstance(encoder, nn.Module) else 0
+
+
 class CharacterTfidf:
     """The floor: character 1- to 4-grams, with frequencies from training text."""
 

@@ -33,9 +33,9 @@ def mean_score(values: ArrayLike) -> Score:
 def mcc(labels: np.ndarray, predicted: np.ndarray) -> float:
     """scikit-learn's figure for classes numbered from 0, without its checks on each resample."""
     classes, n = max(labels.max(), predicted.max()) + 1, len(labels)
-    true, said = (np.bincount(c, minlength=classes).astype(float) for c in (labels, predicted))
-    spread = np.sqrt((n * n - true @ true) * (n * n - said @ said))
-    return float(((labels == predicted).sum() * n - true @ said) / spread) if spread else 0.0
+    true, chosen = (np.bincount(c, minlength=classes).astype(float) for c in (labels, predicted))
+    spread = np.sqrt((n * n - true @ true) * (n * n - chosen @ chosen))
+    return float(((labels == predicted).sum() * n - true @ chosen) / spread) if spread else 0.0
 
 
 def mcc_difference(labels: ArrayLike, first: ArrayLike, second: ArrayLike) -> Score:

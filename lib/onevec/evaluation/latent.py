@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,10 @@ from sklearn.decomposition import PCA
 from sklearn.metrics.pairwise import cosine_similarity
 from torch import Tensor
 
+from onevec.data.batching import TokenisedCorpus
+from onevec.models.autoencoder import Autoencoder
 from onevec.models.latent import Posterior
-from onevec.training.pretraining import Pretraining
+from onevec.training.pretraining import dev_batches
 
 ACTIVE_VARIANCE = 0.01
 NEIGHBOURS = 10
@@ -29,26 +32,28 @@ def mutual_information(posterior: Posterior, noise: Tensor) -> float:
 
 
 @torch.no_grad()
-def latent_statistics(objective: Pretraining) -> tuple[dict[str, float], pd.DataFrame]:
+def latent_statistics(
+    model: Autoencoder, tokens: Path, floor: float
+) -> tuple[dict[str, float], pd.DataFrame]:
     """Figures for each dev sentence on average, and a table with a row for each dimension."""
-    model, own, shuffled, tokens, parts = objective.model.eval(), 0.0, 0.0, 0, []
-    for _, batch in objective.dev_batches(model.table.weight.device):
+    dev, matched, shuffled, predicted, parts = TokenisedCorpus(tokens, "dev"), 0.0, 0.0, 0, []
+    for _, batch in dev_batches(dev, model):
         assert batch.decoded is not None
         rows, noise, inputs, labels, language, _ = batch.decoded
         q = model(batch.encoded).rows(rows)
         z = q.sample(noise)
-        own += model.reconstruction(z, inputs, labels, language).item()
+        matched += model.reconstruction(z, inputs, labels, language).item()
         # A batch holds one language and like lengths, so those two survive the shuffle.
         shuffled += model.reconstruction(z.roll(1, 0), inputs, labels, language).item()
-        tokens += len(labels)
+        predicted += len(labels)
         parts.append((*q, noise))
-    n = len(objective.dev)
+    n = len(dev)
     mean = torch.cat([part[0] for part in parts])
     dimensions = pd.DataFrame({"variance_of_mean": mean.var(0, correction=0).cpu().numpy()})
     figures = {
         "sentences": n,
-        "tokens_per_sentence": tokens / n,
-        "reconstruction": own / n,
+        "tokens_per_sentence": predicted / n,
+        "reconstruction": matched / n,
         "reconstruction_shuffled": shuffled / n,
         "active_units": int((dimensions["variance_of_mean"] > ACTIVE_VARIANCE).sum()),
     }
@@ -58,7 +63,7 @@ def latent_statistics(objective: Pretraining) -> tuple[dict[str, float], pd.Data
         dimensions["kl"] = posterior.kl().mean(0).numpy()
         figures |= {
             "kl": float(posterior.kl().sum(1).mean()),
-            "kl_clamped": float(posterior.kl().clamp_min(objective.stage.kl.floor).sum(1).mean()),
+            "kl_clamped": float(posterior.kl().clamp_min(floor).sum(1).mean()),
             "mutual_information": mutual_information(posterior, noise),
         }
     return figures, dimensions

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,20 @@ def capped(task: pd.DataFrame, **rows: int) -> pd.DataFrame:
     classes = task.groupby(["split", "label"])
     share = classes["text"].transform("size") / task.groupby("split")["text"].transform("size")
     return task[classes.cumcount() < (cap * share).round().clip(lower=1)]
+
+
+@dataclass(frozen=True)
+class Task:
+    """A stored table of `text`, `label` and `split`."""
+
+    name: str
+    language: str
+    table: Any  # the stored result that holds it
+    max_rows: int = 0  # for training, and half as many for dev; 0: all
+
+    def rows(self) -> pd.DataFrame:
+        rows = pd.read_parquet(self.table.files / "rows.parquet")
+        return capped(rows, train=self.max_rows, dev=self.max_rows // 2)
 
 
 def fit_frozen(encode: Callable[[list[str]], Any], task: pd.DataFrame) -> tuple[Pipeline, float]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import optuna
 import pandas as pd
@@ -104,8 +105,14 @@ def _best(trials: list[optuna.trial.FrozenTrial]) -> optuna.trial.FrozenTrial | 
     return max(complete, key=lambda trial: trial.values[0], default=None)
 
 
-def run_search(search: Search, fit: Fit, database: Path) -> Outcome:
-    """Only finished trials enter `database`, so a trial that was cut off is run again."""
+def run_search(search: Search, fit: Fit, database: Path, name: str) -> Outcome:
+    """Only finished trials enter `database`, so a trial that was cut off is run again.
+
+    Each `name` has a seed of its own, or one unlucky draw would bend a whole table the same way.
+    """
+    seed = crc32(f"{search.standard.seed} {name}".encode())
+    search = replace(search, standard=replace(search.standard, seed=seed))
+    database.parent.mkdir(parents=True, exist_ok=True)
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     stored = optuna.create_study(
         storage=f"sqlite:///{database}",

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from scipy import sparse
 from torch import Tensor, nn
@@ -39,26 +40,31 @@ class StoredVectors(nn.Module):
 
 @torch.no_grad()
 def pooled_vectors(encoder: Any, sentences: list[str]) -> dict[str, Any]:
-    """The encoder's `own` vectors and, from the same pass if it allows, its `first` token's."""
+    """The `encoder`'s vectors and, from the same pass if it allows, its `first` token's."""
     if not isinstance(encoder, SentenceModel):
-        return {"own": encoder.encode(sentences)}
+        return {"encoder": encoder.encode(sentences)}
     model = encoder.autoencoder
-    own, first = np.empty((2, len(sentences), encoder.width), np.float32)
+    pooled, first = np.empty((2, len(sentences), encoder.width), np.float32)
     for rows, tokens in encoder.batches(sentences):
         states = token_states(model.encoder, tokens)
-        own[rows] = model.latent(pool(states, tokens, model.architecture.pooling)).mean.cpu()
+        pooled[rows] = model.latent(pool(states, tokens, model.architecture.pooling)).mean.cpu()
         first[rows] = pool(states, tokens, "first").cpu()
-    return {"own": own, "first": first}
+    return {"encoder": pooled, "first": first}
 
 
 def save_vectors(path: Path, vectors: dict[str, Any]) -> None:
     with replacing(path) as scratch, scratch.open("wb") as file:
-        if sparse.issparse(vectors["own"]):
-            sparse.save_npz(file, vectors["own"], compressed=False)
+        if sparse.issparse(vectors["encoder"]):
+            sparse.save_npz(file, vectors["encoder"], compressed=False)
         else:
             np.savez(file, **vectors)
 
 
-def load_vectors(path: Path, pooling: str = "own") -> Any:
+def load_vectors(path: Path, pooling: str = "encoder") -> Any:
     with np.load(path) as stored:
-        return stored[pooling] if "own" in stored else sparse.load_npz(path)
+        return stored[pooling] if "encoder" in stored else sparse.load_npz(path)
+
+
+def task_vectors(rows: pd.DataFrame, vectors: Any, pooling: str = "encoder") -> StoredVectors:
+    """From the stored result that holds the vectors of these rows."""
+    return StoredVectors(list(rows["text"]), load_vectors(vectors.files / "vectors.npz", pooling))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from onevec.errors import OnevecError
+
 Pooling = Literal["mean", "max", "first"]
 
 
@@ -14,7 +16,7 @@ class Architecture:
     feed_forward: int = 1024
     embedding_width: int = 0  # above 0: ALBERT's factorised embeddings and shared layers
     start: str = ""  # a pretrained checkpoint, whose sizes replace those above
-    start_intact: bool = False  # see `TransformerDecoder.start_from`
+    start_intact: bool = True  # see `TransformerDecoder.start_from`
     max_tokens: int = 128
     dropout: float = 0.1
     pooling: Pooling = "mean"
@@ -24,3 +26,12 @@ class Architecture:
     decoder_layers: int = 2
     share_embeddings: bool = True
     target_languages: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.width % self.heads and not self.start:
+            divisors = [n for n in range(1, self.width + 1) if self.width % n == 0]
+            valid = min(divisors, key=lambda n: abs(n - self.heads))
+            raise OnevecError(
+                f"{self.heads} heads do not divide a width of {self.width}. "
+                f"The nearest that do: {valid}."
+            )

@@ -44,11 +44,6 @@ class Autoencoder(nn.Module):
     def table(self) -> nn.Embedding:
         return self.encoder.get_input_embeddings()
 
-    def recompute_activations(self, enabled: bool) -> None:
-        self.recompute = enabled
-        if isinstance(self.decoder, TransformerDecoder):
-            self.decoder.recompute = enabled
-
     def forward(self, tokens: Packed) -> Posterior:
         states = token_states(self.encoder, tokens, self.recompute)
         return self.latent(pool(states, tokens, self.architecture.pooling))
@@ -79,7 +74,7 @@ def build_autoencoder(
     if config.model_type not in BERT_FAMILY:
         raise OnevecError(f"A start must be one of {BERT_FAMILY}, and not {config.model_type}.")
     if architecture.max_tokens > (room := config.max_position_embeddings - first_position(config)):
-        raise OnevecError(f"{architecture.start} takes {room} tokens. Lower `pair_max_tokens`.")
+        raise OnevecError(f"{architecture.start} takes {room} tokens. Lower `max_tokens`.")
     adopted = replace(
         architecture,
         width=config.hidden_size,

@@ -81,6 +81,6 @@ def ranking_loss(
     """
     with torch.autocast(queries.device.type, enabled=False):
         cosines = F.normalize(queries, dim=-1) @ F.normalize(candidates, dim=-1).T
-    own = places[:, None] == torch.arange(len(candidates), device=places.device)
-    logits = (scale * (cosines - margin * own)).masked_fill(alike & ~own, -torch.inf)
+    right = places[:, None] == torch.arange(len(candidates), device=places.device)
+    logits = (scale * (cosines - margin * right)).masked_fill(alike & ~right, -torch.inf)
     return F.cross_entropy(logits, places, reduction="sum")

@@ -14,11 +14,11 @@ from transformers import PreTrainedTokenizerFast
 from onevec.data.casing import restore_capitals
 from onevec.data.packing import Packed, cut_by_tokens, pack, token_ids
 from onevec.errors import OnevecError, TruncationWarning
-from onevec.models.autoencoder import Autoencoder
+from onevec.models.architecture import Architecture
+from onevec.models.autoencoder import Autoencoder, build_autoencoder
 from onevec.models.folder import load_folder, save_folder
 from onevec.models.generation import generate
 from onevec.models.latent import Posterior
-from onevec.models.location import find_folder
 
 ENCODE_TOKENS = {"cpu": 1024}  # a batch whose activations stay in a CPU's cache
 DEFAULT_ENCODE_TOKENS = 32_768
@@ -60,8 +60,14 @@ class SentenceModel(nn.Module):
         self.eval()
 
     @classmethod
-    def load(cls, model: str | Path, device: str | torch.device = "cpu") -> Self:
-        return cls(*load_folder(find_folder(model))).to(device)
+    def new(cls, architecture: Architecture, tokenizer: PreTrainedTokenizerFast, seed: int) -> Self:
+        """A model before its training."""
+        torch.manual_seed(seed)
+        return cls(build_autoencoder(architecture, tokenizer), tokenizer)
+
+    @classmethod
+    def load(cls, folder: Path, device: str | torch.device = "cpu") -> Self:
+        return cls(*load_folder(folder)).to(device)
 
     def save(self, folder: str | Path, half: bool = False) -> None:
         save_folder(self.autoencoder, self.tokenizer, Path(folder).expanduser(), half)

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from onevec.errors import OnevecError
+from onevec.models.location import find_folder
 from onevec.models.sentence_model import SentenceModel
 
 
@@ -23,7 +24,9 @@ class Vectorizer(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         opened = isinstance(self.model, SentenceModel)
-        self.model_: Any = self.model if opened else SentenceModel.load(str(self.model))
+        self.model_: Any = (
+            self.model if opened else SentenceModel.load(find_folder(str(self.model)))
+        )
         return self
 
     def transform(self, X: Iterable[str]) -> np.ndarray:

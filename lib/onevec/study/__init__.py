@@ -1,1 +1,1 @@
-"""Parameters, stored steps, the notebook runner, and how results are shown."""
+"""What the chapters share: parameters, stored results, and a way to show them."""

@@ -14,27 +14,18 @@ from nbclient.exceptions import DeadKernelError
 from traitlets.config import Config
 
 from onevec.errors import OnevecError, nearest
-from onevec.files import replacing
-from onevec.study import project
+from onevec.files import read_json, replacing
+from onevec.study import cells
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
-# With several jobs, long chapters start first, and those that need their models follow. BiVaSE's
-# chapters form one lane, since each would only wait for the phase before it.
-FIRST_LANES = (
-    "vlaro",
-    "corpus model phase_1 phase_2 phase_3 phase_4 latent_space tasks",
-    "laro",
-    "controls",
-    "search",
-)
 
 
 def chapters(only: str | None = None) -> list[Path]:
     """All notebooks, or the one that `only` names by its number, its name or both."""
-    paths = sorted(project.NOTEBOOKS.glob("[0-9]*.ipynb"))
+    paths = cells.notebooks()
     if only is None:
         return paths
-    names = {name: path for path in paths for name in (path.stem, path.stem[:2], path.stem[3:])}
+    names = {name: path for path in paths for name in (path.stem, *path.stem.split("_", 1))}
     wanted = Path(only).stem.zfill(2)
     if wanted not in names:
         raise OnevecError(
@@ -92,10 +83,14 @@ def execute(notebook: Path, given: dict[str, Any], target: Path) -> None:
 
 
 def lanes(notebooks: list[Path]) -> list[list[Path]]:
-    """Every notebook once, in lanes that can run side by side."""
-    left = {path.stem[3:]: path for path in notebooks}
-    first = [[left.pop(name) for name in lane.split() if name in left] for lane in FIRST_LANES]
-    return [lane for lane in first if lane] + [[path] for path in left.values()]
+    """Notebooks with one `lane` in their metadata run in turn, and low lanes start first.
+
+    That lets long trainings start early, and keeps a job from waiting for another's model.
+    """
+    numbers = {path: read_json(path)["metadata"].get("lane") for path in notebooks}
+    laned = sorted(set(numbers.values()) - {None})
+    first = [[path for path in notebooks if numbers[path] == lane] for lane in laned]
+    return first + [[path] for path in notebooks if numbers[path] is None]
 
 
 def _execute_lane(lane: list[Path], given: dict[str, Any], folder: Path) -> None:

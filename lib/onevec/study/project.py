@@ -7,3 +7,8 @@ IN_CHECKOUT = not _PACKAGED.is_dir()
 ROOT = Path(__file__).parents[3] if IN_CHECKOUT else _PACKAGED
 NOTEBOOKS, PARAMS, BOOK = ROOT / "notebooks", ROOT / "params", ROOT / "book"
 RESULTS = BOOK / "results"
+
+
+def working_folder() -> Path:
+    """JupyterLab starts a kernel beside its notebook; a run should not move with it."""
+    return ROOT if Path.cwd() == NOTEBOOKS else Path.cwd()

@@ -2,6 +2,7 @@
 
 import platform
 import subprocess
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -21,6 +22,7 @@ LIBRARIES = (
 )
 
 
+@cache
 def commit() -> str:
     if not (ROOT / ".git").exists():
         return ""
@@ -40,6 +42,10 @@ def hardware(device: torch.device) -> str:
     return f"{name}, {torch.get_num_threads()} threads, {torch.backends.cpu.get_cpu_capability()}"
 
 
+@cache
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+
+
 def provenance(device: torch.device) -> dict[str, Any]:
-    versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
-    return {"commit": commit(), "hardware": hardware(device), "versions": versions}
+    return {"commit": commit(), "hardware": hardware(device), "versions": versions()}

@@ -1,45 +1,43 @@
-"""A stored result: a record, small tables, and larger files that are never published."""
+"""A stored result: values, small tables, and larger files that are never published."""
 
-import dataclasses
-import hashlib
-import json
-import shutil
+import io
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
-from onevec.errors import OnevecError
-from onevec.files import read_json, replacing
+from onevec.errors import OnevecError, nearest
+from onevec.files import read_json, replacing, sha256
+from onevec.study.code import digest
 
 FORMAT_VERSION = 1
-RECORD = "step.json"
+ENTRY = "step.json"
 _FORMULA = r"^(?=[=+\-@'])"
 
 
-@dataclass
-class Output:
-    """What a step returns. Nothing in it may quote a corpus."""
-
-    summary: dict[str, Any] = field(default_factory=dict)
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    weights: str = ""
+def text_columns(table: pd.DataFrame) -> list[str]:
+    return [str(name) for name in table if pd.api.types.is_string_dtype(table[name])]
 
 
-def _text_columns(table: pd.DataFrame) -> list[str]:
-    return [name for name in table if pd.api.types.is_string_dtype(table[name])]
+def flat(table: pd.DataFrame) -> pd.DataFrame:
+    """With its labels as columns, and with one row of headers."""
+    labelled = any(table.index.names) or not pd.api.types.is_integer_dtype(table.index)
+    table = table.reset_index(drop=not labelled)
+    headers = (" ".join(map(str, name)) if isinstance(name, tuple) else name for name in table)
+    return table.set_axis([str(name).strip() for name in headers], axis=1)
 
 
 def csv_text(table: pd.DataFrame) -> str:
     """An apostrophe before =, +, - or @ keeps a spreadsheet from running text as a formula."""
-    guarded = {
-        name: table[name].str.replace(_FORMULA, lambda _: "'", regex=True)
-        for name in _text_columns(table)
-    }
-    return table.assign(**guarded).to_csv(index=False, float_format="%.6g", lineterminator="\n")
+
+    def guarded(text: Any) -> Any:
+        return text.str.replace(_FORMULA, lambda _: "'", regex=True)
+
+    safe = table.assign(**{name: guarded(table[name]) for name in text_columns(table)})
+    headers = list(guarded(table.columns.astype(str)))
+    return safe.to_csv(index=False, header=headers, float_format="%.6g", lineterminator="\n")
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
@@ -47,97 +45,90 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         scratch.write_text(csv_text(table), "utf-8", newline="")
 
 
-def read_table(path: Path, text_columns: list[str]) -> pd.DataFrame:
-    table = pd.read_csv(
-        path, dtype=dict.fromkeys(text_columns, str), keep_default_na=False, na_values=[""]
-    )
-    return table.assign(
-        **{name: table[name].fillna("").str.removeprefix("'") for name in text_columns}
-    )
+@cache
+def _file_hash(path: Path, *version: int) -> str:
+    return sha256(path)
+
+
+def content_of(path: Path, skipped: str = "__pycache__") -> str:
+    """The hash of a file, or of a folder without its hidden files, its code and its prose."""
+    if path.is_file():
+        status = path.stat()
+        return _file_hash(path.resolve(), status.st_size, status.st_mtime_ns, status.st_ino)
+    parts = (p for p in path.iterdir() if p.name != skipped and p.suffix not in (".py", ".md"))
+    return digest({part.name: content_of(part) for part in parts if not part.name.startswith(".")})
 
 
 class Result:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.restore: Callable[[], None] = lambda: None  # makes the files of a reused result
-        try:
-            self.record: dict[str, Any] = read_json(folder / RECORD)
-        except ValueError as error:
-            raise OnevecError(
-                f"{folder / RECORD} is damaged. Delete it to compute it again."
-            ) from error
-        if self.record["format_version"] > FORMAT_VERSION:
-            raise OnevecError(f"{folder} comes from a newer onevec. Upgrade onevec.")
-        self.name: str = self.record["step"]
-        self.summary: dict[str, Any] = self.record["summary"]
+    """`result["name"]` is a table or a value that its function returned."""
 
-    @cached_property
+    def __init__(self, entry: dict[str, Any], folder: Path | None = None) -> None:
+        if entry["format_version"] > FORMAT_VERSION:
+            raise OnevecError(f"{folder or entry['step']} is from a newer onevec. Upgrade onevec.")
+        self.entry, self.folder = entry, folder
+        self.name: str = entry["step"]
+        self.key: str = entry["fingerprint"]
+        self.seed: int | None = entry["seed"]
+        self.content: str = entry.get("content", self.key)
+        self.signature: str = entry.get("signature", self.key)
+        self.origin = "read back" if folder else "read from the record"
+        self.compute: Callable[[], Path] | None = None  # gives a recorded result its files
+        self.model_folder: Path | None = None
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        try:
+            return cls(read_json(folder / ENTRY), folder)
+        except ValueError as error:
+            raise OnevecError(f"{folder} is damaged. Delete it to compute it again.") from error
+
+    @property
     def files(self) -> Path:
-        self.restore()
+        if self.folder is None:
+            if self.compute is None:
+                raise OnevecError(f"The published record has the tables of {self.name} alone.")
+            self.folder = self.compute()
         return self.folder / "files"
 
-    @cached_property
+    @property
     def model(self) -> Path:
-        """Of a step that trains one."""
-        return self.files / "model"
+        return self.model_folder or self.files / "model"
 
-    def __getitem__(self, table: str) -> pd.DataFrame:
-        return read_table(self.folder / f"{table}.csv", self.record["tables"][table])
+    def csv(self, table: str) -> str:
+        if "csv" in self.entry or self.folder is None:
+            return str(self.entry["csv"][table])
+        return (self.folder / f"{table}.csv").read_bytes().decode()
 
-    def identity(self) -> list[str]:
-        """With the weights' hash, so that a retrained model never stands beside old scores."""
-        return [self.record["fingerprint"], self.record["weights"]]
+    def __contains__(self, name: str) -> bool:
+        return name in self.entry["tables"] or name in self.entry["summary"]
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """All that is no table."""
+        return dict(self.entry["summary"])
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self:
+            hint = nearest(name, [*self.entry["tables"], *self.values, ""])
+            raise OnevecError(f"{self.name} has no {name!r}. Did you mean {hint!r}?")
+        if name in self.entry["summary"]:
+            return self.entry["summary"][name]
+        texts = self.entry["tables"][name]
+        text = io.StringIO(self.csv(name), newline="")
+        types = {guard + column: str for column in texts for guard in ("", "'")}
+        table = pd.read_csv(text, dtype=types, keep_default_na=False, na_values=[""])
+        table = table.rename(columns=lambda header: header.removeprefix("'"))
+        return table.assign(**{c: table[c].fillna("").str.removeprefix("'") for c in texts})
+
+    def __repr__(self) -> str:
+        return f"<{self.name}, {self.origin}: {', '.join([*self.entry['tables'], *self.values])}>"
 
     def is_whole(self) -> bool:
-        tables = [self.folder / f"{name}.csv" for name in self.record["tables"]]
-        files = [self.folder / "files" / name for name in self.record["files"]]
-        return all(path.exists() for path in tables + files)
+        assert self.folder is not None
+        tables = [self.folder / f"{name}.csv" for name in self.entry["tables"]]
+        return all(p.exists() for p in tables + [self.files / n for n in self.entry["files"]])
 
-
-def copy_result(folder: Path, target: Path) -> None:
-    """A step's record and tables, without its files."""
-    with replacing(target) as scratch:
-        shutil.copytree(folder, scratch, ignore=shutil.ignore_patterns("files", ".*"))
-
-
-def write_tables(output: Output, folder: Path) -> dict[str, list[str]]:
-    """Store the tables, and return the names of each one's text columns."""
-    for name, table in output.tables.items():
-        write_table(table, folder / f"{name}.csv")
-    return {name: _text_columns(table) for name, table in output.tables.items()}
-
-
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
-
-
-def _default(member: dataclasses.Field[Any]) -> Any:
-    return (
-        member.default
-        if member.default_factory is dataclasses.MISSING
-        else member.default_factory()
-    )
-
-
-def describe(value: Any) -> Any:
-    """A step's input as JSON.
-
-    Fields at their defaults are left out, so that adding one outdates no stored result. Changing a
-    default therefore needs a new version of the steps that read it.
-    """
-    if hasattr(value, "identity"):
-        return digest(value.identity())
-    if dataclasses.is_dataclass(value):
-        members = ((member, getattr(value, member.name)) for member in dataclasses.fields(value))
-        return {member.name: describe(own) for member, own in members if own != _default(member)}
-    if isinstance(value, dict):
-        return {name: describe(part) for name, part in value.items()}
-    return [describe(part) for part in value] if isinstance(value, list | tuple) else value
-
-
-def differences(before: Any, after: Any, name: str = "") -> list[str]:
-    """The dotted names of what differs between two descriptions."""
-    if isinstance(before, dict) and isinstance(after, dict):
-        parts = ((key, before.get(key), after.get(key)) for key in sorted(before | after))
-        return [d for key, old, new in parts for d in differences(old, new, f"{name}.{key}")]
-    return [] if before == after else [name.lstrip(".")]
+    def as_entry(self) -> dict[str, Any]:
+        """For the record: with its tables inside."""
+        tables = {name: self.csv(name) for name in self.entry["tables"]}
+        return self.entry | {"signature": self.signature, "csv": tables}

@@ -1,93 +1,98 @@
-"""Running the study, building its book, and publishing it."""
+"""Running the chapters, and gathering the results that they used."""
 
 import shutil
 from pathlib import Path
 from typing import Any
 
-import joblib
+import nbformat
 import pandas as pd
-import yaml
 
-from onevec.errors import OnevecError
-from onevec.files import only_run, read_json, replacing, write_json
-from onevec.study import project
-from onevec.study.book import build_book
+from onevec.errors import OnevecError, nearest
+from onevec.evaluation.scores import SCORE_COLUMNS
+from onevec.files import write_json
+from onevec.study import cells, chapter, params
 from onevec.study.execution import chapters, execute_all
-from onevec.study.params import departures, load_params, read_params
-from onevec.study.results import RECORD, Result, copy_result, write_table
-from onevec.study.steps.subjects import SCORE_COLUMNS
-from onevec.study.store import UNFINISHED, Study
+from onevec.study.record import bundled_result, published_record
+from onevec.study.results import Result, write_table
+from onevec.study.show import USED_RESULTS
 
 MANIFEST = "run.json"
-BOOK_JOBS = 4  # at most, since each kernel takes about a gigabyte
 
 
-def run(given: dict[str, Any], only: str | None = None, fresh: bool = False) -> Path:
-    """Execute the chapters and build their book. Returns its first page, or the one notebook."""
-    study, notebooks = Study(load_params(given)), chapters(only)
-    folder = study.folder
-    with only_run(folder):
-        if fresh:
-            for stored in ("steps", "notebooks"):
-                shutil.rmtree(folder / stored, ignore_errors=True)
-        if fresh or only is None:
-            (folder / MANIFEST).unlink(missing_ok=True)
-            shutil.rmtree(folder / "tables", ignore_errors=True)
-        study.forget_used_steps()
-        execute_all(notebooks, given, folder / "notebooks", study.params.jobs)
-        steps = study.used_steps()
-        results = [Result(folder / "steps" / step) for step in steps]
-        if only is not None:
-            write_scores(results, folder / f"scores-{notebooks[0].stem}.csv")
-            return folder / "notebooks" / notebooks[0].name
-        if not study.params.published:
-            write_scores(results, folder / "scores.csv")
-            used = {"profile": study.params.profile, **departures(study.params)}
-            write_json(folder / MANIFEST, {"params": used, "steps": steps})
-        return build_book(study, folder / "notebooks", folder / "book")
+def used_results(executed: list[Path]) -> list[dict[str, Any]]:
+    """What `show.provenance` listed in these notebooks, each under the first that used it."""
+    found: dict[str, dict[str, Any]] = {}
+    for path in executed:
+        outputs = (o for cell in nbformat.read(path, 4).cells for o in cell.get("outputs", []))
+        for used in (u for o in outputs for u in o.get("metadata", {}).get(USED_RESULTS, [])):
+            found.setdefault(used["signature"], used | {"chapter": path.stem})
+    return list(found.values())
 
 
-def published_book() -> Path:
-    """The book of the published run, from its stored results alone."""
-    given = read_params(project.RESULTS / "params.yaml") | {"published": True}
-    build = Path("book/_build").resolve()
-    with only_run(build):
-        execute_all(chapters(), given, build / "notebooks", min(joblib.cpu_count(), BOOK_JOBS))
-        return build_book(Study(load_params(given)), build / "notebooks", build)
+def open_results(folder: Path, used: list[dict[str, Any]]) -> list[Result]:
+    recorded = any("record" in each["origin"] for each in used)
+    record, results = published_record(unfinished=True) if recorded else None, []
+    for each in used:
+        place = folder / "steps" / each["step"] / each["fingerprint"]
+        if each["origin"] == "bundled":
+            result = bundled_result()
+        else:
+            result = (record and record.get(each["fingerprint"])) or Result.open(place)
+        result.signature = each["signature"]
+        results.append(result)
+    return results
 
 
 def write_scores(results: list[Result], path: Path) -> None:
-    if tables := [result["scores"] for result in results if "scores" in result.record["tables"]]:
-        scores = pd.concat(tables).astype({"seed": "Int64"})
+    if tables := {result.key: result["scores"] for result in results if "scores" in result}:
+        scores = pd.concat(tables.values()).astype({"seed": "Int64"}).drop_duplicates()
         write_table(scores.sort_values([*SCORE_COLUMNS[:5], "seed"]), path)
 
 
-def publish(folder: Path, results: Path = project.RESULTS) -> int:
-    """Copy a finished run's records and tables, without its files. Returns how many steps."""
-    if not (folder / MANIFEST).is_file():
-        raise OnevecError(f"{folder} holds no finished run. Complete `onevec run` first.")
-    with only_run(folder):
-        manifest = read_json(folder / MANIFEST)
-        with replacing(results / "steps") as scratch:
-            for step in manifest["steps"]:
-                copy_result(folder / "steps" / step, scratch / step)
-        with replacing(results / "tables") as scratch:
-            shutil.copytree(folder / "tables", scratch, dirs_exist_ok=True)
-        shutil.copy(folder / "scores.csv", results)
-        (results / "params.yaml").write_text(
-            yaml.safe_dump(manifest["params"], sort_keys=False), "utf-8"
-        )
-        shutil.rmtree(results / UNFINISHED, ignore_errors=True)
-    return len(manifest["steps"])
+def run(resolved: dict[str, Any], only: str | None = None, fresh: bool = False) -> list[Path]:
+    """Execute the chapters into the run's folder, write their scores, and return the notebooks."""
+    notebooks, folder, every = (
+        chapters(only),
+        params.output_folder(resolved),
+        params.values_of(resolved),
+    )
+    for stale in ("steps", "notebooks") if fresh else ():
+        shutil.rmtree(folder / stale, ignore_errors=True)
+    if fresh or only is None:
+        (folder / MANIFEST).unlink(missing_ok=True)
+        for stale in ("tables", "figures"):
+            shutil.rmtree(folder / stale, ignore_errors=True)
+    execute_all(notebooks, resolved, folder / "notebooks", every["jobs"])
+    executed = [folder / "notebooks" / notebook.name for notebook in notebooks]
+    used = used_results(executed)
+    name = f"scores-{notebooks[0].stem}.csv" if only else "scores.csv"
+    write_scores(open_results(folder, used), folder / name)
+    if only is None and not every["published"]:
+        changes = {"profile": every["profile"], **params.departures(resolved)}
+        listed = [
+            {n: each[n] for n in ("step", "fingerprint", "signature", "origin")} for each in used
+        ]
+        write_json(folder / MANIFEST, {"params": changes, "results": listed})
+    return executed
 
 
-def publish_unfinished(folder: Path, results: Path = project.RESULTS) -> int:
-    """Keep a run's finished steps for `reuse_published`. The published run stays as it is."""
-    steps = [path.parent for path in folder.glob(f"steps/*/*/{RECORD}")]
-    if not steps:
-        raise OnevecError(f"{folder} holds no finished step.")
-    for step in steps:
-        name = step.relative_to(folder / "steps")
-        if not (results / "steps" / name).exists():
-            copy_result(step, results / UNFINISHED / name)
-    return len(steps)
+def pretrain(resolved: dict[str, Any], wanted: list[str]) -> dict[str, Path]:
+    """Run the cells tagged `pretrain`, and the `variants`. Gives the first process their folders.
+
+    The variant `RECIPE-NAME` is trained by the function that is handed on as `RECIPE_variant`.
+    """
+    every = (cell for notebook in cells.notebooks() for cell in cells.code_cells(notebook))
+    names = [cell.handed_on()[0] for cell in every if "pretrain" in cell.tags]
+    variants = list(params.values_of(resolved)["variants"])
+    for name in set(wanted) - {*names, *variants}:
+        hint = nearest(name, names + variants)
+        raise OnevecError(f"No model is named {name!r}. Did you mean {hint!r}?")
+    accelerator, folders = chapter.open_run(resolved).accelerator(), {}
+    for name in wanted or names + variants:
+        if name in variants:
+            model = chapter.result(f"{name.partition('-')[0]}_variant")(name)
+        else:
+            model = chapter.result(name)
+        folders[name] = model.result.model
+    accelerator.end_training()
+    return folders if accelerator.is_main_process else {}

@@ -1,59 +1,109 @@
-"""Tables and sentences on a page. Everything is escaped: a sentence is never markup."""
+"""Tables, figures and sentences on a page. Each table and figure is also written to a file.
 
+Everything is escaped: a sentence is never markup.
+"""
+
+import base64
 import html
 import inspect
+import json
 import re
 import textwrap
+from collections.abc import Mapping
 from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from IPython.display import HTML, Code, display
+from pandas.io.formats.style import Styler
 
-from onevec.study import comparisons
-from onevec.study.results import Result
-from onevec.study.store import Study
+from onevec.files import replacing
+from onevec.study import params, store
+from onevec.study.results import csv_text, flat
 
 PLAIN = "tex2jax_ignore mathjax_ignore"
-STEP_RECORDS = "onevec_steps"  # output metadata, from which the book lists every step
+USED_RESULTS = "onevec_results"  # output metadata, from which a run lists its results
 RECORDED = ("step", "fingerprint", "seconds", "hardware", "precision", "commit", "versions")
-_INTERVAL = re.compile(r"\[(\S+),\u00a0(\S+)\](?=</td>)")
+SAMPLE_NOTICE = (
+    "The sample's sentences are model-written and model-labelled, and its models are tiny. "
+    "This page shows the machinery only: its scores say nothing about the methods."
+)
+_INTERVAL = re.compile(r"\[(\S+),\u00a0(\S+)\]")
+_RULES = [{"selector": rule, "props": ":hline;"} for rule in ("toprule", "midrule", "bottomrule")]
+
+
+def _display(markup: str, **options: Any) -> None:
+    if not store.is_quiet():
+        display(HTML(markup), **options)
 
 
 def text(words: str) -> None:
-    display(HTML(f'<p class="{PLAIN}">{html.escape(words)}</p>'))
+    _display(f'<p class="{PLAIN}">{html.escape(words)}</p>')
 
 
 def note(words: str) -> None:
-    display(HTML(f'<p class="run-note {PLAIN}">{html.escape(words)}</p>'))
+    _display(f'<p class="run-note {PLAIN}">{html.escape(words)}</p>')
 
 
-def _cell(value: Any, digits: int) -> str:
-    if pd.isna(value):
+def _printed(value: Any, digits: int) -> str:
+    if pd.isna(value) is True:
         return "–"
     if isinstance(value, float):
-        if digits < 0:  # significant digits, for settings that span many orders of size
-            return f"{value:.{-digits}g}".replace("e-", "e−")  # a hyphen would let it break
-        return f"{value:,.{digits}f}"
+        # Negative: significant digits, for settings that span many orders of size.
+        return f"{value:.{-digits}g}" if digits < 0 else f"{value:,.{digits}f}"
     return f"{value:,}" if pd.api.types.is_integer(value) else str(value)
 
 
-def table_html(rows: pd.DataFrame, digits: int = 2) -> str:
-    flat = rows.reset_index() if any(rows.index.names) else rows
-    headers = (" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in flat)
-    cells = flat.astype(object).map(_cell, digits=digits)
-    cells.columns = [name.replace("_", " ").strip() for name in headers]
-    escaped = cells.to_html(index=False, border=0, justify="left")
-    marked = _INTERVAL.sub(r'<span class="interval">[\1, \2]</span>', escaped)
+def _styled(rows: pd.DataFrame, digits: int, escape: str, bold: Any = None) -> Styler:
+    cells = flat(rows).astype(object).map(_printed, digits=digits)
+    styler = Styler(cells.rename(columns=lambda name: name.replace("_", " ")), cell_ids=False)
+    if bold is not None:
+        stressed = np.where(flat(bold).eq(True), "font-weight: bold", "")
+        styler.apply(lambda _: stressed, axis=None)
+    return styler.hide().format(escape=escape).format_index(escape=escape, axis=1)
+
+
+def table_html(rows: pd.DataFrame, digits: int = 2, bold: Any = None) -> str:
+    markup = _styled(rows, digits, "html", bold).to_html(table_attributes='class="dataframe"')
+    marked = _INTERVAL.sub(r'<span class="interval">[\1, \2]</span>', markup)
     return f'<div class="result-table {PLAIN}">{marked}</div>'
 
 
-def table(rows: pd.DataFrame | list[dict[str, Any]], digits: int = 2) -> None:
-    with pd.option_context("display.max_colwidth", None):
-        display(HTML(table_html(pd.DataFrame(rows), digits)))
+def export(
+    name: str, rows: Any, digits: int = 2, numbers: Any = None, bold: Any = None
+) -> dict[str, str]:
+    """Write a table into `tables/` as LaTeX and as CSV, and return the two files' texts.
+
+    The CSV holds `numbers`, if `rows` has those as text. `bold` is true at the cells to stress.
+    """
+    styled = _styled(pd.DataFrame(rows), digits, "latex", bold).set_table_styles(_RULES)
+    texts = {
+        f"{name}.csv": csv_text(flat(pd.DataFrame(rows if numbers is None else numbers))),
+        f"{name}.tex": styled.to_latex(convert_css=True),
+    }
+    for file, content in texts.items():
+        with replacing(store.current().folder / "tables" / file) as scratch:
+            scratch.write_text(content, "utf-8", newline="")
+    return texts
 
 
-def _with_intervals(rows: pd.DataFrame, digits: int) -> list[str]:
+def table(
+    name: str, rows: Any, digits: int = 2, numbers: Any = None, bold: Any = None, caption: str = ""
+) -> None:
+    """Show a table and `export` it. A caption comes with links to the two files."""
+    if store.is_quiet():
+        return
+    links = [
+        f'<a download="{html.escape(file)}" href="data:text/plain;base64,'
+        f'{base64.b64encode(content.encode()).decode()}">{html.escape(file)}</a>'
+        for file, content in export(name, rows, digits, numbers, bold).items()
+    ]
+    heading = f'<p class="{PLAIN}"><b>{html.escape(caption)}</b> {" · ".join(links)}</p>'
+    _display(heading * bool(caption) + table_html(pd.DataFrame(rows), digits, bold))
+
+
+def with_intervals(rows: pd.DataFrame, digits: int = 2) -> list[str]:
     return [
         f"{row.value:.{digits}f} [{row.ci_low:.{digits}f},\u00a0{row.ci_high:.{digits}f}]"
         for row in rows.itertuples()
@@ -61,65 +111,80 @@ def _with_intervals(rows: pd.DataFrame, digits: int) -> list[str]:
 
 
 def scores(
-    rows: pd.DataFrame, index: list[str], columns: str | list[str] = "model", digits: int = 2
+    name: str, rows: pd.DataFrame, index: list[str], columns: str = "model", digits: int = 2
 ) -> None:
     """Each score with its 95% interval, and each row's number of test items."""
     if rows.empty:
         text("This run has no such score: its languages have no such test set.")
         return
-    cells = _with_intervals(rows, digits)
+    cells = with_intervals(rows, digits)
     wide = rows.assign(cell=cells).pivot_table("cell", index, columns, aggfunc="first", sort=False)
     sizes = rows.groupby(index)["n"].agg(lambda n: " / ".join(f"{size:,}" for size in n.unique()))
-    wide["n"] = sizes
-    table(wide)
+    table(name, wide.assign(n=sizes), numbers=rows)
 
 
-def effects(rows: pd.DataFrame, first: str, second: str) -> None:
-    """A table of `comparisons.effects`, and its verdict in words."""
-    cells = rows.assign(difference=_with_intervals(rows, 2))
-    seeds = ["by_seed"] if " " in rows["by_seed"][0] else []
-    table(cells[["task", "language", "difference", *seeds, "n", "verdict"]])
-    text(comparisons.verdict(rows, first, second))
+def effects(name: str, rows: pd.DataFrame, first: str, second: str) -> None:
+    """A table of `scores.effects`, and its verdict in words."""
+    seeds = ["by_seed"] if " " in rows["by_seed"].iloc[0] else []
+    cells = rows.assign(difference=with_intervals(rows))
+    table(name, cells[["task", "language", "difference", *seeds, "n", "verdict"]], numbers=rows)
+    counts = rows["verdict"].value_counts()
+    text(
+        f"Of {len(rows)} comparisons, {first} is ahead of {second} in {counts.get('higher', 0)} "
+        f"and behind in {counts.get('lower', 0)}. The rest cannot be told apart."
+    )
 
 
-def latent_use(phases: dict[int, Result]) -> None:
-    figures = pd.DataFrame({f"phase {n}": result.summary for n, result in phases.items()}).T
-    shuffled = figures["reconstruction_shuffled"]
-    rows = {
-        "tokens a sentence": figures["tokens_per_sentence"],
-        "cross-entropy (nats a sentence)": figures["reconstruction"],
-        "the same with z shuffled": shuffled,
-        "ratio of the two": shuffled / figures["reconstruction"],
-        "KL (nats)": figures["kl"],
-        "clamped KL (nats)": figures["kl_clamped"],
-        "active units": figures["active_units"].astype(int).astype(object),
-        "mutual information (nats)": figures["mutual_information"],
-        "its ceiling, log N": np.log(figures["sentences"]),
-    }
-    table(pd.DataFrame(rows).T.rename_axis("on the dev set"))
+def figure(name: str) -> None:
+    """Write the current figure into `figures/` as PNG and PDF. The notebook then shows it."""
+    if store.is_quiet():
+        plt.close()
+    for suffix in ("png", "pdf") if plt.get_fignums() and not store.is_quiet() else ():
+        with replacing(store.current().folder / "figures" / f"{name}.{suffix}") as scratch:
+            plt.gcf().savefig(scratch, format=suffix, dpi=200)
 
 
 def source(*parts: Any) -> None:
     """Code from the library itself, so that the page cannot drift from it."""
     code = "\n".join(textwrap.dedent(inspect.getsource(part)) for part in parts)
-    display(HTML(Code(code, language="python")._repr_html_().split("</style>")[-1]))
+    _display(Code(code, language="python")._repr_html_().split("</style>")[-1])
 
 
-def provenance(study: Study) -> None:
-    """The steps behind this page."""
-    if not study.seen:
-        text("This page uses no stored step.")
-        return
-    rows = [
-        {
-            "step": result.name,
-            "result": how,
-            **{name: result.record[name] for name in ("seconds", "hardware", "commit")},
-        }
-        for result, how in study.seen.values()
+def _folded(summary: str, rows: pd.DataFrame, digits: int = 1) -> str:
+    return f"<details><summary>{summary}</summary>{table_html(rows, digits)}</details>"
+
+
+def opening(resolved: Mapping[str, Any], values: Mapping[str, Any]) -> None:
+    """What the page shows, and the values that its parameters have."""
+    every = params.values_of(resolved)
+    changes = ", ".join(f"{n} = {value}" for n, value in params.departures(resolved).items())
+    words = [
+        f"This page shows the {every['profile']} profile{f', with {changes}' * bool(changes)}."
     ]
-    counts = pd.Series([row["result"].split(" (")[0] for row in rows]).value_counts()
-    summary = "Steps behind this page: " + ", ".join(f"{n} {how}" for how, n in counts.items())
-    records = [{name: r.record[name] for name in RECORDED} for r, _ in study.seen.values()]
-    page = f"<details><summary>{summary}</summary>{table_html(pd.DataFrame(rows), 1)}</details>"
-    display(HTML(page), metadata={STEP_RECORDS: records})
+    if every["published"]:
+        words.append("Its results were read from the record of the published run.")
+    else:
+        words.append("Its last line says which results were computed now, and which were read.")
+    if every.get("evaluation_data") == "sample" or "sample" in every.get("corpora", []):
+        words.append(SAMPLE_NOTICE)
+    note(" ".join(words))
+    listed = {n: json.dumps(v) for n, v in values.items() if n not in ("settings", *params.LOCAL)}
+    rows = pd.DataFrame({"parameter": list(listed), "value": list(listed.values())})
+    _display(_folded("The values of this page's parameters", rows))
+
+
+def provenance() -> None:
+    """The stored results behind this page. It ends every chapter."""
+    used = [
+        {name: result.entry[name] for name in RECORDED}
+        | {"signature": result.signature, "origin": result.origin}
+        for result in store.current().used.values()
+    ]
+    if not used:
+        text("This page uses no stored result.")
+        return
+    rows = pd.DataFrame(used).drop_duplicates("fingerprint").rename(columns={"step": "result"})
+    counts = ", ".join(f"{n} {origin}" for origin, n in rows["origin"].value_counts().items())
+    groups = rows.groupby(["result", "origin", "commit"], sort=False)["seconds"]
+    page = _folded(f"Results behind this page: {counts}", groups.agg(runs="size", seconds="sum"))
+    _display(page, metadata={USED_RESULTS: used})

@@ -1,60 +1,122 @@
-"""A study: its parameters, and steps that run only when no matching result is stored."""
+"""`@stored` runs a function only if nothing with the same key is stored."""
 
-import copy
-import shutil
+import functools
+import inspect
+import json
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-import transformers
+import pandas as pd
 from filelock import FileLock, Timeout
 
 from onevec.errors import OnevecError
-from onevec.files import replacing, write_json
-from onevec.study import project
-from onevec.study.params import changed
+from onevec.files import write_json
+from onevec.models.folder import weights_hash
+from onevec.study.code import digest
+from onevec.study.fingerprint import Fingerprint
 from onevec.study.provenance import provenance
+from onevec.study.record import Record, bundled_result
 from onevec.study.results import (
+    ENTRY,
     FORMAT_VERSION,
-    RECORD,
-    Output,
     Result,
-    describe,
-    differences,
-    digest,
-    write_tables,
+    content_of,
+    csv_text,
+    flat,
+    text_columns,
+    write_table,
 )
-from onevec.study.schema import Params
 from onevec.training.runtime import Runtime
 
-UNFINISHED = "unfinished"  # in the published results: steps of a run that is to replace them
+WORK = "training"  # in a result's files: checkpoints and logs, which are no part of its content
+TIMINGS = ["seconds", "gpu_memory_gb", "gpu_utilisation"]  # columns that are none either
+
+_files: ContextVar[Path | None] = ContextVar("files", default=None)
+
+
+@dataclass
+class Store:
+    folder: Path
+    runtime: Runtime
+    record: Record | None = None  # read before anything is computed
+    record_only: bool = False
+    announce: bool = True
+    used: dict[str, Result] = field(default_factory=dict)  # by signature
+
+    def note(self, result: Result) -> Result:
+        self.used.setdefault(result.signature, result)
+        return result
+
+
+_current: list[Store] = []
+asked: list[tuple[str, str]] = []  # results, with their parameters, that chapters are running for
+
+
+def use(store: Store) -> None:
+    _current[:] = [store]
+
+
+def current() -> Store:
+    if not _current:
+        raise OnevecError("No chapter has started. Run the notebook's first cells.")
+    return _current[0]
+
+
+def is_quiet() -> bool:
+    """Whether the running cells belong to a chapter that another has asked for a result."""
+    return bool(asked)
+
+
+def is_computing() -> bool:
+    return _files.get() is not None
+
+
+def files() -> Path:
+    """In a stored function: its folder for what is large or quotes a corpus. It outlives a kill."""
+    if (folder := _files.get()) is None:
+        raise OnevecError("`files()` works only inside a stored function.")
+    return folder
 
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def working_folder() -> Path:
-    """JupyterLab starts a kernel beside its notebook; a run should not move with it."""
-    return project.ROOT if Path.cwd() == project.NOTEBOOKS else Path.cwd()
+def _differences(before: Any, after: Any, name: str = "") -> list[str]:
+    """The dotted names of what differs between two descriptions."""
+    if isinstance(before, dict) and isinstance(after, dict):
+        parts = ((key, before.get(key), after.get(key)) for key in sorted(before | after))
+        return [d for key, old, new in parts for d in _differences(old, new, f"{name}.{key}")]
+    return [] if before == after else [name.strip(".")]
 
 
-def output_folder(params: Params) -> Path:
-    return working_folder() / Path(params.output_dir or f"runs/{params.profile}").expanduser()
+def _why_not(others: list[Result], call: Fingerprint, parts: bool = True) -> str:
+    """How a call differs from the nearest of the results that have its name."""
+    if not others:
+        return "nothing stored"
+    changes = [
+        _differences(other.entry["inputs"], call.description)
+        + (_differences(other.entry.get("parts", {}), call.parts) if parts else [])
+        for other in others
+    ]
+    fewest = min(changes, key=len)
+    return "changed: " + (", ".join(fewest) or ("files" if parts else "an input"))
 
 
 @contextmanager
-def _only_writer(folder: Path, announce: bool = True) -> Iterator[None]:
+def _only_writer(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / ".lock")
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        if announce:
-            say(f"Waiting for another process, which is computing {folder.parent.name}.")
+        say(f"Waiting for another process, which is computing {folder.parent.name}.")
         lock.acquire()
     try:
         yield
@@ -62,163 +124,147 @@ def _only_writer(folder: Path, announce: bool = True) -> Iterator[None]:
         lock.release()
 
 
-def _reuse(folder: Path) -> bool:
-    """Copy in the published record and tables of a step that the run lacks, if there are any."""
-    places = (project.RESULTS / part / folder.parent.name for part in ("steps", UNFINISHED))
-    twin = next((p / folder.name for p in places if (p / folder.name / RECORD).exists()), None)
-    if twin is None:
-        return False
-    # Quietly, since the other process is most likely copying too.
-    with _only_writer(folder, announce=False):
-        if (folder / RECORD).exists() and Result(folder).is_whole():
-            return False
-        for table in twin.glob("*.csv"):
-            with replacing(folder / table.name) as scratch:
-                shutil.copy(table, scratch)
-        write_json(folder / RECORD, Result(twin).record)
-    return True
+def _whole(folder: Path) -> Result | None:
+    found = Result.open(folder) if (folder / ENTRY).exists() else None
+    return found if found and found.is_whole() else None
 
 
-def _why_not_stored(folder: Path, inputs: dict[str, Any]) -> str:
-    records = sorted(folder.parent.glob(f"*/{RECORD}"), key=lambda path: path.stat().st_mtime)
-    if not records:
-        return "nothing stored"
-    if (folder / RECORD).exists():
-        return "files missing"
-    return "changed: " + ", ".join(differences(Result(records[-1].parent).record["inputs"], inputs))
+class Stored:
+    def __init__(self, function: Callable[..., Any], name: str, all_processes: bool) -> None:
+        functools.update_wrapper(self, function)
+        self.function, self.name, self.all_processes = function, name, all_processes
 
+    def _prepare(self, *args: Any, **kwargs: Any) -> tuple[str, Fingerprint]:
+        bound = inspect.signature(self.function).bind(*args, **kwargs)
+        bound.apply_defaults()
+        name = self.name.format(**bound.arguments)
+        if not name or name.startswith(".") or set(name) & set('/\\:*?"<>|'):
+            raise OnevecError(f"{name!r} cannot name a result, since it cannot name a folder.")
+        return name, Fingerprint(self.function, bound.arguments)
 
-class Study:
-    def __init__(self, params: Params, announce: bool = True) -> None:
-        self.params, self.folder, self.announce = params, output_folder(params), announce
-        self.seen: dict[Path, tuple[Result, str]] = {}  # each result, and how it came
-        self.restoring_seconds: list[float] = []  # a list, which the variants share
-        transformers.logging.disable_progress_bar()
+    def signature(self, *args: Any, **kwargs: Any) -> str:
+        """The hash of what the notebooks say of this call: its code and all its arguments."""
+        return self._prepare(*args, **kwargs)[1].signature
 
-    def variant(self, changes: Mapping[str, Any]) -> Self:
-        """The same store, under changed parameters."""
-        other = copy.copy(self)
-        other.params = changed(self.params, changes)
-        return other
+    def __call__(self, *args: Any, **kwargs: Any) -> Result:
+        store, (name, call) = current(), self._prepare(*args, **kwargs)
+        folder = store.folder / "steps" / name / call.key
 
-    @property
-    def runtime(self) -> Runtime:
-        p = self.params
-        return Runtime(p.device, p.precision, p.gradient_checkpointing, p.checkpoint_seconds)
-
-    def step(
-        self,
-        name: str,
-        compute: Callable[..., Output],
-        version: int,
-        together: bool = False,
-        /,
-        **inputs: Any,
-    ) -> Result:
-        """The result of `compute(files, **inputs)`, whose fingerprint is `version` and `inputs`.
-
-        `files` is a folder for what is large or quotes a corpus. It outlives a killed process. With
-        `together`, all processes of a distributed run compute the step; else the first to ask does.
-        """
-        described = describe(inputs) | {"version": version}
-        root = project.RESULTS if self.params.published else self.folder
-        folder = root / "steps" / name / digest(described)
-        if self.params.published:
-            if not (folder / RECORD).exists():
-                raise OnevecError(
-                    f"The published results lack {name} ({_why_not_stored(folder, described)}). "
-                    "Use the published parameters, or set `published` to false to compute it."
-                )
-            return self.note(folder, "published")
-
-        def ensure() -> str:
-            return self._ensure(folder, lambda files: compute(files, **inputs), described, together)
-
-        marker = self.folder / "used" / name / folder.name
-        if self.params.reuse_published and _reuse(folder):
-            result = self.note(folder, "reused")
-            result.restore = lambda: self._restore(result, ensure)
-        else:
-            result = self.note(folder, ensure())
-        marker.parent.mkdir(parents=True, exist_ok=True)
-        marker.touch()
-        return result
-
-    def _restore(self, reused: Result, ensure: Callable[[], str]) -> None:
-        """Compute a reused step after all, because another needs its files."""
-        started = self._clock()
-        ensure()
-        self.restoring_seconds.append(self._clock() - started)
-        if Result(reused.folder).identity() != reused.identity():
-            raise OnevecError(
-                f"{reused.name} was trained again, and its weights differ from the published ones. "
-                "Run the same command again, to compute anew what depends on it."
+        def compute() -> Result:
+            return self._compute(
+                store, folder, call, functools.partial(self.function, *args, **kwargs)
             )
 
-    def _ensure(
-        self,
-        folder: Path,
-        compute: Callable[[Path], Output],
-        described: dict[str, Any],
-        together: bool,
-    ) -> str:
-        """Compute the step unless it is stored, and say which."""
+        if store.record and store.record_only:
+            if (result := store.record.get(call.signature)) is None:
+                raise OnevecError(
+                    f"The published record lacks {name} "
+                    f"({_why_not(store.record.named(name), call, parts=False)}). Use the published "
+                    "notebooks and parameters, or set `published` to false to compute it."
+                )
+        elif store.record and not _whole(folder) and (result := store.record.get(call.key)):
+            result.compute = functools.partial(_files_of, result, compute)
+        else:
+            result = compute()
+        result.signature = call.signature
+        return store.note(result)
+
+    def _compute(
+        self, store: Store, folder: Path, call: Fingerprint, run: Callable[[], Any]
+    ) -> Result:
         # Processes meet here. Under the lock, one would wait for another that waits for the lock.
-        accelerator = self.runtime.accelerator()
-        writer = accelerator.is_main_process or not together
-        wait = accelerator.wait_for_everyone if together else lambda: None
+        accelerator = store.runtime.accelerator()
+        writer = accelerator.is_main_process or not self.all_processes
+        wait = accelerator.wait_for_everyone if self.all_processes else lambda: None
         with _only_writer(folder) if writer else nullcontext():
             wait()
-            stored = (folder / RECORD).exists() and Result(folder).is_whole()
-            how = "read back" if stored else f"computed ({_why_not_stored(folder, described)})"
+            found = _whole(folder)
             wait()
-            if not stored:
-                if writer and self.announce:
-                    say(f"{folder.parent.name}: {how.replace('computed', 'computing')}")
-                if writer:
-                    (folder / RECORD).unlink(missing_ok=True)
-                (folder / "files").mkdir(parents=True, exist_ok=True)
-                started, made_by = self._clock(), self._provenance()
-                output = compute(folder / "files")
-                if writer:
-                    made_by["seconds"] = round(self._clock() - started, 1)
-                    self._store(folder, output, described, made_by)
+            if found:
+                return found
+            for given in call.inputs:
+                if given.entry["files"]:
+                    _ = given.files  # computes a recorded input now, so that its time is its own
+            if writer and store.announce:
+                others = [Result.open(path.parent) for path in folder.parent.glob(f"*/{ENTRY}")]
+                say(f"{folder.parent.name}: computing ({_why_not(others, call)})")
+            if writer:
+                (folder / ENTRY).unlink(missing_ok=True)
+            (folder / "files").mkdir(parents=True, exist_ok=True)
+            started, outer = time.perf_counter(), _files.set(folder / "files")
+            try:
+                returned = run()
+            finally:
+                _files.reset(outer)
+            if writer:
+                self._write(folder, call, returned, store.runtime, time.perf_counter() - started)
             wait()
-        return how
-
-    def _clock(self) -> float:
-        """It stands still while another step is restored."""
-        return time.perf_counter() - sum(self.restoring_seconds)
-
-    def _provenance(self) -> dict[str, Any]:
-        chosen = {"seed": self.params.seed, "precision": self.runtime.chosen_precision()}
-        return chosen | provenance(self.runtime.torch_device())
-
-    def _store(
-        self, folder: Path, output: Output, inputs: dict[str, Any], made_by: dict[str, Any]
-    ) -> None:
-        files = sorted(path.name for path in (folder / "files").iterdir())
-        record = {
-            "format_version": FORMAT_VERSION,
-            "step": folder.parent.name,
-            "fingerprint": folder.name,
-            "inputs": inputs,
-            "weights": output.weights,
-            **made_by,
-            "summary": output.summary,
-            "tables": write_tables(output, folder),
-            "files": [name for name in files if name != "training"],
-        }
-        write_json(folder / RECORD, record)  # last, since it marks the step as done
-
-    def note(self, folder: Path, how: str) -> Result:
-        result = Result(folder)
-        self.seen.setdefault(folder, (result, how))
+        result = Result.open(folder)
+        result.origin = "computed"
         return result
 
-    def used_steps(self) -> list[str]:
-        """`name/fingerprint` of each step asked for since `forget_used_steps`."""
-        return sorted(f"{path.parent.name}/{path.name}" for path in self.folder.glob("used/*/*"))
+    def _write(
+        self, folder: Path, call: Fingerprint, returned: Any, runtime: Runtime, seconds: float
+    ) -> None:
+        tables, values = _tables_and_values(self.function.__name__, returned)
+        for name, table in tables.items():
+            write_table(table, folder / f"{name}.csv")
+        untimed = {n: csv_text(t.drop(columns=TIMINGS, errors="ignore")) for n, t in tables.items()}
+        trained = next((given for given in call.inputs if given.entry["weights"]), None)
+        weights = trained.entry["weights"] if trained else ""
+        model = folder / "files" / "model"
+        entry = {
+            "format_version": FORMAT_VERSION,
+            "step": folder.parent.name,
+            "function": self.function.__name__,
+            "fingerprint": call.key,
+            "signature": call.signature,
+            "content": digest([values, untimed, content_of(folder / "files", skipped=WORK)]),
+            "inputs": call.description,
+            "parts": call.parts,
+            "weights": weights_hash(model) if model.is_dir() else weights,
+            "seed": values.get("seed", trained.seed if trained else None),
+            "precision": runtime.chosen_precision(),
+            **provenance(runtime.torch_device()),
+            "seconds": round(seconds, 1),
+            "summary": values,
+            "tables": {name: text_columns(table) for name, table in tables.items()},
+            "files": sorted(p.name for p in (folder / "files").glob("[!.]*") if p.name != WORK),
+        }
+        write_json(folder / ENTRY, entry)  # last, since it marks the result as done
 
-    def forget_used_steps(self) -> None:
-        shutil.rmtree(self.folder / "used", ignore_errors=True)
+
+def _tables_and_values(function: str, returned: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    try:
+        tables = {n: flat(t) for n, t in returned.items() if isinstance(t, pd.DataFrame)}
+        rest = {name: value for name, value in returned.items() if name not in tables}
+        return tables, json.loads(json.dumps(rest, default=lambda number: number.tolist()))
+    except (AttributeError, TypeError) as error:
+        raise OnevecError(
+            f"`{function}` must return a dict of tables, numbers and text. "
+            "Save anything else into `files()`."
+        ) from error
+
+
+def _files_of(recorded: Result, compute: Callable[[], Result]) -> Path:
+    fresh = compute()
+    if fresh.content != recorded.content:
+        raise OnevecError(
+            f"{recorded.name} was computed again for its files, and differs from the recorded one. "
+            "Run the same command again, to compute anew what depends on it."
+        )
+    return fresh.files.parent
+
+
+def stored(name: str, all_processes: bool = False) -> Callable[[Callable[..., Any]], Stored]:
+    """Store what a function returns, under `name` with the arguments filled into its braces.
+
+    With `all_processes`, every process of a distributed run calls it; else the first to ask does.
+    """
+    return lambda function: Stored(function, name, all_processes)
+
+
+def bundled(signature: str) -> Result | None:
+    """The training of the model that ships with onevec, if the call had this signature."""
+    result = bundled_result()
+    return current().note(result) if result.signature == signature else None

@@ -38,6 +38,7 @@ MODEL_COLOURS = {
     "tfidf": "#000000",
 }
 LANGUAGE_COLOURS = {"en": SKY, "hu": RED, "es": "#332288"}
+TENSE_COLOURS = {"past": PURPLE, "present": GREEN, "future": "#000000"}
 MARKERS = "osD^vP<X"
 
 

@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from onevec.errors import ForeignModel, OnevecError, TruncationWarning
 from onevec.files import replacing
+from onevec.models.location import find_folder
 from onevec.models.sentence_model import SentenceModel
 
 CHUNK_CHARACTERS = 400_000
@@ -27,7 +28,7 @@ class Match(NamedTuple):
 def open_encoder(name: str) -> Any:
     """A model of ours, or any other that sentence-transformers opens."""
     try:
-        return SentenceModel.load(name)
+        return SentenceModel.load(find_folder(name))
     except ForeignModel:
         from onevec.evaluation.encoders import PretrainedEncoder
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 
 from onevec.data import layouts
 from onevec.data.readers import has_columns, read_table
@@ -14,7 +13,6 @@ from onevec.errors import OnevecError
 from onevec.evaluation.encoders import CharacterTfidf
 from onevec.evaluation.intervals import bootstrap, mcc, mcc_difference
 from onevec.evaluation.probes import fit_frozen, split_of
-from onevec.models.autoencoder import build_autoencoder
 from onevec.models.sentence_model import SentenceModel
 from onevec.tools.encoding import one_truncation_warning
 
@@ -63,9 +61,7 @@ def _floors(models: dict[str, Any], task: pd.DataFrame, seed: int) -> dict[str, 
     floors: dict[str, Any] = {"tfidf": CharacterTfidf(split_of(task, "train")[0])}
     ours = (m for m in models.values() if isinstance(m, SentenceModel) and not m.architecture.start)
     if (first := next(ours, None)) is not None:
-        torch.manual_seed(seed)
-        untrained = build_autoencoder(first.architecture, first.tokenizer)
-        floors["untrained"] = SentenceModel(untrained, first.tokenizer)
+        floors["untrained"] = SentenceModel.new(first.architecture, first.tokenizer, seed)
     return floors
 
 
@@ -73,15 +69,18 @@ def probe(models: dict[str, Any], task: pd.DataFrame, seed: int) -> pd.DataFrame
     """Each encoder's test MCC, and each model's paired lead over the better floor."""
     (text, labels), classes = split_of(task, "test"), np.unique(task["label"].to_numpy(str))
     floors = {f"{name} (floor)": f for name, f in _floors(models, task, seed).items()}
-    true, said = np.searchsorted(classes, labels), {}
+    true, predictions = np.searchsorted(classes, labels), {}
     for name, encoder in (models | floors).items():
         with one_truncation_warning(silent=name in floors):
             head, _ = fit_frozen(encoder.encode, task)
-            said[name] = np.searchsorted(classes, head.predict(encoder.encode(text)))
-    floor = max(floors, key=lambda name: mcc(true, said[name]))
+            predictions[name] = np.searchsorted(classes, head.predict(encoder.encode(text)))
+    floor = max(floors, key=lambda name: mcc(true, predictions[name]))
     rows = []
-    for name, predicted in said.items():
-        score, lead = bootstrap(mcc, true, predicted), mcc_difference(true, predicted, said[floor])
+    for name, predicted in predictions.items():
+        score, lead = (
+            bootstrap(mcc, true, predicted),
+            mcc_difference(true, predicted, predictions[floor]),
+        )
         rows.append(
             {
                 "model": name,

@@ -8,21 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from onevec.data.batching import TokenisedCorpus
+from onevec.data.batching import Batching, TokenisedCorpus
 from onevec.data.packing import Packed, pack, pack_shifted
 from onevec.models.architecture import Architecture
 from onevec.training.augmentation import Augmenter
 from onevec.training.loop import Share
-
-
-@dataclass(frozen=True)
-class Losses:
-    reconstruction_weight: float = 1.0
-    decoded_share: float = 1.0  # of each batch's rows; ranking uses them all
-    copy_share: float = 0.0  # pairs that are decoded from the target's own vector
-    ranking_weight: float = 0.0  # for each direction
-    ranking_scale: float = 20.0
-    ranking_margin: float = 0.2
 
 
 class Decoded(NamedTuple):
@@ -36,7 +26,7 @@ class Decoded(NamedTuple):
 
 class Ranked(NamedTuple):
     places: Tensor  # this process's pairs among all that are ranked together
-    alike: Tensor  # (own pairs, all pairs): true where two pairs share a sentence
+    alike: Tensor  # (these pairs, all pairs): true where two pairs share a sentence
     total: int  # pairs in the whole batch
 
 
@@ -45,12 +35,13 @@ class MicroBatch(NamedTuple):
     encoded: Packed  # the texts and then, if they are ranked, their targets
     decoded: Decoded | None
     ranked: Ranked | None
+    total: int  # encoded sentences in the whole batch
 
 
-def _same(sentences: list[np.ndarray], own: np.ndarray) -> np.ndarray:
+def _same(sentences: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
     seen: dict[bytes, int] = {}
     numbers = np.array([seen.setdefault(sentence.tobytes(), len(seen)) for sentence in sentences])
-    return numbers[own, None] == numbers
+    return numbers[rows, None] == numbers
 
 
 @dataclass
@@ -59,7 +50,8 @@ class Collator(torch.utils.data.Dataset[list[MicroBatch]]):
 
     corpus: TokenisedCorpus
     architecture: Architecture
-    losses: Losses
+    batching: Batching
+    both_sides: bool  # whether the targets are encoded too
     share: Share
     seed: int
     augmenter: Augmenter | None = None
@@ -73,27 +65,27 @@ class Collator(torch.utils.data.Dataset[list[MicroBatch]]):
         if self.augmenter:
             texts, targets = self.augmenter.joined(texts, targets, processes * accumulation, rng)
         total = len(texts)
-        copied = rng.random(total) < self.losses.copy_share
-        decoded_rows = max(processes * accumulation, math.ceil(total * self.losses.decoded_share))
+        copied = rng.random(total) < self.batching.copy_share
+        decoded_rows = max(processes * accumulation, math.ceil(total * self.batching.decoded_share))
         read_texts, read_targets = texts, targets
         if self.augmenter:
-            read_texts, read_targets = self.augmenter.noised(texts, targets, decoded_rows, rng)
+            read_texts, read_targets = self.augmenter.named(texts, targets, decoded_rows, rng)
         noise = rng.standard_normal((decoded_rows, self.architecture.width), np.float32)
         languages = self.architecture.target_languages
         language = languages.index(self.corpus.target_language(rows[0])) if languages else 0
 
-        micro_batches = []
+        sentences, micro_batches = 2 * total if self.both_sides else decoded_rows, []
         for part in range(accumulation):
-            together = np.arange(part, total, accumulation)
-            places = np.arange(rank, len(together), processes)
-            own = together[places]
-            chosen = own[own < decoded_rows]
+            micro_batch = np.arange(part, total, accumulation)
+            places = np.arange(rank, len(micro_batch), processes)
+            local = micro_batch[places]
+            chosen = local[local < decoded_rows]
             vectors, ranked, decoded = np.arange(len(chosen)), None, None
-            if self.losses.ranking_weight:
-                encoded = [read_texts[row] for row in own] + [read_targets[row] for row in own]
-                vectors += len(own) * copied[chosen]
+            if self.both_sides:
+                encoded = [read_texts[row] for row in local] + [read_targets[row] for row in local]
+                vectors += len(local) * copied[chosen]
                 sides = (
-                    _same([side[row] for row in together], places) for side in (texts, targets)
+                    _same([side[row] for row in micro_batch], places) for side in (texts, targets)
                 )
                 ranked = Ranked(
                     torch.from_numpy(places), torch.from_numpy(np.logical_or(*sides)), total
@@ -104,5 +96,5 @@ class Collator(torch.utils.data.Dataset[list[MicroBatch]]):
                 shifted = pack_shifted([targets[row] for row in chosen])
                 tensors = torch.from_numpy(vectors), torch.from_numpy(noise[chosen])
                 decoded = Decoded(*tensors, *shifted, language, decoded_rows)
-            micro_batches.append(MicroBatch(step, pack(encoded), decoded, ranked))
+            micro_batches.append(MicroBatch(step, pack(encoded), decoded, ranked, sentences))
         return micro_batches

@@ -16,6 +16,8 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from onevec.errors import Diverged
+from onevec.models.autoencoder import Autoencoder
+from onevec.models.transformer_decoder import TransformerDecoder
 from onevec.training.checkpoints import load_checkpoint, save_checkpoint
 from onevec.training.optimizer import Optimisation, build_optimizer
 from onevec.training.runtime import Runtime, device_load, explaining_memory, tensor_float_32
@@ -59,9 +61,12 @@ class Stepper:
         self.settings, self.runtime = settings, runtime
         self.accelerator, self.device = runtime.accelerator(), runtime.torch_device()
         self.share = Share(
-            self.accelerator.process_index, self.accelerator.num_processes, settings.accumulation
+            self.accelerator.process_index, self.accelerator.num_processes, runtime.accumulation
         )
         self.objective = objective.to(self.device).train()
+        for part in objective.modules():
+            if isinstance(part, Autoencoder | TransformerDecoder):
+                part.recompute = runtime.gradient_checkpointing
         self.wrapped = self.accelerator.prepare_model(objective)
         precision = runtime.chosen_precision()
         self.optimizer = build_optimizer(objective, settings, precision)
@@ -176,7 +181,6 @@ def train(
     bar = tqdm(
         total=settings.steps,
         initial=done,
-        desc=runtime.label,
         unit="step",
         mininterval=1,
         delay=PROGRESS_DELAY_SECONDS,

@@ -10,13 +10,13 @@ import torch
 from accelerate.utils import send_to_device
 from torch import Tensor, nn
 
-from onevec.data.batching import TokenisedCorpus, batch_rows
+from onevec.data.batching import Batching, TokenisedCorpus, batch_rows
 from onevec.data.packing import Packed, cut_by_tokens, pack
 from onevec.models.encoder import token_states
 from onevec.models.losses import summed_cross_entropy
 from onevec.models.sentence_model import SentenceModel
 from onevec.training.loop import Objective, Share
-from onevec.training.pretraining import DEV_BATCH_TOKENS, Stage
+from onevec.training.pretraining import DEV_BATCH_TOKENS
 
 MASKED_SHARE = 0.15
 AS_MASK, AS_RANDOM = 0.8, 0.1  # of the chosen tokens; the rest stay as they are
@@ -32,11 +32,9 @@ class Masked(NamedTuple):
 class MaskedLanguage(Objective):
     """The head is dropped after training, as BERT's is."""
 
-    batch_parameter = "bivase_batch_tokens"
-
-    def __init__(self, model: SentenceModel, stage: Stage, tokens: Path) -> None:
+    def __init__(self, model: SentenceModel, batching: Batching, tokens: Path, seed: int) -> None:
         super().__init__()
-        self.model, self.stage = model.autoencoder, stage
+        self.model, self.batching, self.seed = model.autoencoder, batching, seed
         self.corpus, self.dev = TokenisedCorpus(tokens, "train"), TokenisedCorpus(tokens, "dev")
         self.mask_id = model.tokenizer.mask_token_id
         self.first_word = max(model.tokenizer.all_special_ids) + 1
@@ -64,8 +62,8 @@ class MaskedLanguage(Objective):
         rows = [(sentence, *self.corrupt(sentence, rng)) for sentence in sentences]
         total, parts = sum(int(chosen.sum()) for *_, chosen in rows), []
         for part in range(share.accumulation):
-            own = rows[part :: share.accumulation][share.rank :: share.processes]
-            originals, shown, chosen = zip(*own, strict=True)
+            local = rows[part :: share.accumulation][share.rank :: share.processes]
+            originals, shown, chosen = zip(*local, strict=True)
             places = np.flatnonzero(np.concatenate(chosen))
             labels = np.concatenate(originals)[places].astype(np.int64)
             parts.append(Masked(pack(shown), torch.tensor(places), torch.tensor(labels), total))
@@ -78,8 +76,8 @@ class MaskedLanguage(Objective):
         return {"loss": nats / batch.total}
 
     def batches(self, start: int, share: Share, device: torch.device) -> Iterator[list[Masked]]:
-        seed, parts = self.stage.optimisation.seed, share.processes * share.accumulation
-        plan = batch_rows(self.corpus, self.stage.batching, seed, parts)
+        seed, parts = self.seed, share.processes * share.accumulation
+        plan = batch_rows(self.corpus, self.batching, seed, parts)
         for step, rows in enumerate(islice(plan, start, None), start):
             yield self.collate(self.corpus.texts.take(rows), [seed, step, 2], share)
 

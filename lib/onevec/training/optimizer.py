@@ -24,7 +24,6 @@ class Optimisation:
     momentum: tuple[float, float] | None = None  # at a cycle's two ends, and at its peak
     weight_decay: float = 1e-6
     max_gradient_norm: float = 1.0
-    accumulation: int = 1
     evaluations: int = 10
     plateau_patience: int = 0
     plateau_tolerance: float = 0.01

@@ -1,27 +1,30 @@
-"""The objective of all three recipes: reconstruction or translation, the KL, and ranking."""
+"""An autoencoder, a loss and a tokenised corpus, as something that the loop can train."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from accelerate.utils import send_to_device
 from torch import Tensor
 from torch.nn import functional as F
 
-from onevec.data.batching import Batching, TokenisedCorpus, batch_rows
+from onevec.data.batching import Batching, TokenisedCorpus, batch_rows, batches_per_epoch
 from onevec.data.packing import cut_by_tokens
 from onevec.models.autoencoder import Autoencoder
-from onevec.models.losses import free_bits, ranking_loss
-from onevec.training.augmentation import Augmentation, Augmenter
-from onevec.training.collation import Collator, Losses, MicroBatch
+from onevec.models.cost import training_flops
+from onevec.models.sentence_model import SentenceModel
+from onevec.training.augmentation import Augmenter
+from onevec.training.collation import Collator, MicroBatch
 from onevec.training.loop import Objective, Share
+from onevec.training.losses import Encoded, Loss
 from onevec.training.optimizer import Optimisation
-from onevec.training.runtime import gather_rows
-from onevec.training.schedules import KlSchedule
+from onevec.training.runtime import Runtime
 
 LOADER_WORKERS = 3
 DEV_BATCH_TOKENS = 4096
@@ -29,62 +32,41 @@ DEV_BATCH_TOKENS = 4096
 
 @dataclass(frozen=True)
 class Stage:
-    """One stretch of pre-training: a phase of BiVaSE, or the whole of LARO or V-LARO."""
+    """One stretch of pre-training."""
 
+    loss: Loss
+    batching: Batching
     optimisation: Optimisation
-    batching: Batching = field(default_factory=Batching)
-    losses: Losses = field(default_factory=Losses)
-    kl: KlSchedule = field(default_factory=KlSchedule)
-    first_batch: int = 0  # a later phase reads on where the one before it stopped
-    masked: bool = False  # masked language modelling, instead of the losses above
-    augmentation: Augmentation = field(default_factory=Augmentation)
+
+
+def dev_batches(dev: TokenisedCorpus, model: Autoencoder) -> Iterator[tuple[Any, MicroBatch]]:
+    """Every dev row, with the same noise each time. Pairs come with both sides encoded."""
+    collator = Collator(dev, model.architecture, Batching(), dev.paired, Share(), seed=0)
+    for group, rows in dev.groups.items():
+        for number, cut in enumerate(cut_by_tokens(dev.lengths[rows], DEV_BATCH_TOKENS)):
+            yield group, send_to_device(collator[number, rows[cut]][0], model.table.weight.device)
 
 
 class Pretraining(Objective):
-    def __init__(
-        self, model: Autoencoder, stage: Stage, tokens: Path, batch_parameter: str = ""
-    ) -> None:
+    def __init__(self, model: Autoencoder, stage: Stage, tokens: Path) -> None:
         super().__init__()
         self.model, self.stage = model, stage
         self.corpus, self.dev = TokenisedCorpus(tokens, "train"), TokenisedCorpus(tokens, "dev")
-        self.batch_parameter = batch_parameter or self.batch_parameter
         self.augmenter = None
-        if stage.augmentation != Augmentation():
+        if stage.batching.joined_share or stage.batching.named_share:
             file, limit = tokens / "tokenizer" / "tokenizer.json", model.architecture.max_tokens
-            self.augmenter = Augmenter(stage.augmentation, file, limit)
+            self.augmenter = Augmenter(stage.batching, file, limit)
 
     def forward(self, batch: MicroBatch) -> dict[str, Tensor]:
-        losses, schedule = self.stage.losses, self.stage.kl
-        posterior = self.model(batch.encoded)
-        loss, figures = posterior.mean.new_zeros(()), {}
-        if (decoded := batch.decoded) is not None:
-            q = posterior.rows(decoded.rows)
-            z = q.sample(decoded.noise)
-            nats = self.model.reconstruction(z, decoded.inputs, decoded.labels, decoded.language)
-            figures["reconstruction"] = nats / decoded.total
-            loss = loss + losses.reconstruction_weight * figures["reconstruction"]
-            if q.log_variance is not None:
-                kl = q.kl()
-                figures["kl"] = kl.sum() / decoded.total
-                figures["kl_clamped"] = free_bits(kl, schedule.floor).sum() / decoded.total
-                beta = schedule.beta(batch.step, self.stage.optimisation.steps)
-                loss = loss + beta * figures["kl_clamped"]
-        if (ranked := batch.ranked) is not None:
-            own = torch.stack(posterior.mean.chunk(2), 1)
-            everyone = gather_rows(own, ranked.places, ranked.alike.shape[1])
-            rules = ranked.places, ranked.alike, losses.ranking_scale, losses.ranking_margin
-            both_ways = ranking_loss(own[:, 0], everyone[:, 1], *rules)
-            both_ways = both_ways + ranking_loss(own[:, 1], everyone[:, 0], *rules)
-            figures["ranking"] = both_ways / ranked.total
-            loss = loss + losses.ranking_weight * figures["ranking"]
-        return {"loss": loss, **figures}
+        return self.stage.loss(Encoded(self.model, batch, self.stage.optimisation.steps))
 
     def batches(self, start: int, share: Share, device: torch.device) -> Iterator[list[MicroBatch]]:
-        stage, seed = self.stage, self.stage.optimisation.seed
-        rows = batch_rows(self.corpus, stage.batching, seed, share.processes * share.accumulation)
-        plan = enumerate(islice(rows, stage.first_batch + start, None), start)
+        batching, seed = self.stage.batching, self.stage.optimisation.seed
+        rows = batch_rows(self.corpus, batching, seed, share.processes * share.accumulation)
+        plan = enumerate(islice(rows, batching.first_batch + start, None), start)
+        both_sides = self.stage.loss.both_sides and self.corpus.paired
         collator = Collator(
-            self.corpus, self.model.architecture, stage.losses, share, seed, self.augmenter
+            self.corpus, self.model.architecture, batching, both_sides, share, seed, self.augmenter
         )
         if device.type != "cuda":
             return map(collator.__getitem__, plan)
@@ -93,35 +75,54 @@ class Pretraining(Objective):
         )
         return iter(loader)
 
-    def dev_batches(self, device: torch.device) -> Iterator[tuple[tuple[str, str], MicroBatch]]:
-        """Every dev row, with the same noise each time. Pairs come with both sides encoded."""
-        losses = Losses(ranking_weight=float(self.dev.paired))
-        collator = Collator(self.dev, self.model.architecture, losses, Share(), seed=0)
-        for group, rows in self.dev.groups.items():
-            for number, cut in enumerate(cut_by_tokens(self.dev.lengths[rows], DEV_BATCH_TOKENS)):
-                yield group, send_to_device(collator[number, rows[cut]][0], device)
-
     def evaluate(self, step: int, device: torch.device) -> dict[str, float]:
-        totals: dict[str, float] = defaultdict(float)
+        means: dict[str, float] = defaultdict(float)
         vectors = defaultdict(list)
-        for group, batch in self.dev_batches(device):
-            posterior = self.model(batch.encoded)
-            if (decoded := batch.decoded) is not None:
-                q = posterior.rows(decoded.rows)
-                target = decoded.inputs, decoded.labels, decoded.language
-                totals["reconstruction"] += self.model.reconstruction(
-                    q.sample(decoded.noise), *target
-                ).item()
-                if q.log_variance is not None:
-                    totals["kl"] += q.kl().sum().item()
-                    totals["kl_clamped"] += free_bits(q.kl(), self.stage.kl.floor).sum().item()
+        for group, batch in dev_batches(self.dev, self.model):
+            encoded = Encoded(self.model, batch, self.stage.optimisation.steps)
+            share = batch.total / (1 + self.dev.paired) / len(self.dev)
+            for name, value in self.stage.loss(encoded).items():
+                means[name] += value.item() * share
             if self.dev.paired:
-                vectors[group].append(torch.stack(F.normalize(posterior.mean).chunk(2)))
-        figures = {name: total / len(self.dev) for name, total in totals.items()}
+                vectors[group].append(torch.stack(F.normalize(encoded.posterior.mean).chunk(2)))
+        del means["loss"]  # its weights may change with the step
         if vectors:
             accuracy = float(np.mean([_retrieval(*torch.cat(v, 1)) for v in vectors.values()]))
-            figures |= {"retrieval_error": 1 - accuracy}
-        return figures
+            means["retrieval_error"] = 1 - accuracy
+        return dict(means)
+
+    def flops_per_step(self) -> float:
+        """Expected useful arithmetic in one batch."""
+        corpus, batching = self.corpus, self.stage.batching
+        texts, targets = (int(s.lengths.sum(dtype=int)) for s in (corpus.texts, corpus.targets))
+        encoded = decoded = float(texts)
+        if corpus.paired:
+            one_side = batching.decoded_share * (texts + batching.copy_share * (targets - texts))
+            encoded = texts + targets if self.stage.loss.both_sides else one_side
+            decoded = batching.decoded_share * (targets - len(corpus))
+        return training_flops(self.model, encoded, decoded) / batches_per_epoch(corpus, batching)
+
+    def summary(self, history: pd.DataFrame) -> dict[str, Any]:
+        """How much the training read. The plateau rule may have ended it early."""
+        steps, batching = int(history["step"].max()), self.stage.batching
+        epochs = steps / batches_per_epoch(self.corpus, batching)
+        return {
+            "seed": self.stage.optimisation.seed,
+            "steps": steps,
+            "batches": batching.first_batch + steps,
+            "epochs": epochs,
+            "tokens": round(epochs * int(self.corpus.lengths.sum(dtype=int))),
+        }
+
+
+def save_model(
+    model: SentenceModel, folder: Path, runtime: Runtime, half: bool = False
+) -> dict[str, Any]:
+    """Save it, from the first of several processes, and return its sizes."""
+    if runtime.accelerator().is_main_process:
+        model.save(folder, half)
+    sizes = {"parameters": model.autoencoder.parameter_counts(), "width": model.width}
+    return sizes | {"pretrained": bool(model.architecture.start)}
 
 
 def _retrieval(texts: Tensor, targets: Tensor) -> float:

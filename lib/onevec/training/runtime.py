@@ -43,14 +43,15 @@ class Runtime:
 
     device: str = "auto"
     precision: str = "auto"
+    accumulation: int = 1  # micro-batches in a batch
     gradient_checkpointing: bool = False
     checkpoint_seconds: float = 60.0
+    dev_evaluations: int = 4  # for a chapter to put into its `Optimisation`
     progress: bool = True
-    label: str = ""  # on the progress bar, since two trainings may share a terminal
 
-    def identity(self) -> str:
-        """For a fingerprint: a run made on one device stays valid on another."""
-        return self.precision
+    def identity(self) -> dict[str, Any]:
+        """For a stored result's key: what was made on one device stays valid on another."""
+        return {"precision": self.precision, "accumulation": self.accumulation}
 
     def accelerator(self) -> Accelerator:
         # accelerate fixes its precision for the life of a process, and a notebook may change it.
@@ -120,8 +121,8 @@ class _Gather(torch.autograd.Function):
         return _Gather.forward(ctx, outer[0])
 
 
-def gather_rows(own: torch.Tensor, places: torch.Tensor, total: int) -> torch.Tensor:
+def gather_rows(local: torch.Tensor, places: torch.Tensor, total: int) -> torch.Tensor:
     """All processes' rows in one tensor, with gradients flowing back to each row's owner."""
-    if len(own) == total:
-        return own
-    return _Gather.apply(own.new_zeros(total, *own.shape[1:]).index_copy(0, places, own))
+    if len(local) == total:
+        return local
+    return _Gather.apply(local.new_zeros(total, *local.shape[1:]).index_copy(0, places, local))

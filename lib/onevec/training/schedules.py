@@ -1,4 +1,4 @@
-"""The learning rate, and the weight and floor of the KL term, as functions of the step."""
+"""The learning rate and the weight of a loss, as functions of the step."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -38,17 +38,17 @@ class RateSchedule:
 
 
 @dataclass(frozen=True)
-class KlSchedule:
-    """β goes linearly from `beta_start` to `beta_end` between two points of the run."""
+class Ramp:
+    """A weight that goes linearly from `start` to `end`, between two shares of the run."""
 
-    beta_start: float = 0.0
-    beta_end: float = 0.0
-    floor: float = 0.0
-    ramp: tuple[float, float] = (0.0, 1.0)
+    start: float
+    end: float
+    between: tuple[float, float] = (0.0, 1.0)
 
-    def beta(self, step: int, steps: int) -> float:
-        share = ((step + 1) / steps - self.ramp[0]) / (self.ramp[1] - self.ramp[0])
-        return self.beta_start + (self.beta_end - self.beta_start) * min(1, max(0, share))
+    def __call__(self, step: int, steps: int) -> float:
+        first, last = self.between
+        share = ((step + 1) / steps - first) / (last - first)
+        return self.start + (self.end - self.start) * min(1, max(0, share))
 
 
 def split_steps(total: int, shares: list[float]) -> list[int]:

@@ -5,7 +5,6 @@ from pathlib import Path
 import pandas as pd
 
 from onevec.data.readers import read_lines
-from onevec.files import sha256
 
 FOLDER = Path(__file__).parent
 LANGUAGES = ("en", "hu", "es")
@@ -15,10 +14,6 @@ def table(name: str) -> pd.DataFrame:
     """One of `training`, `labelled`, `similarity`, `questions` and `greetings`."""
     header, *rows = (line.split("\t") for line in read_lines(FOLDER / f"{name}.tsv"))
     return pd.DataFrame(rows, columns=header)
-
-
-def checksums() -> list[str]:
-    return [sha256(path) for path in sorted(FOLDER.glob("*.tsv"))]
 
 
 def shown(languages: list[str]) -> pd.DataFrame:

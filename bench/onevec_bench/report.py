@@ -1,0 +1,51 @@
+"""Running one benchmark, and saying where it ran."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from onevec.study import chapter, params
+from onevec.study.provenance import provenance
+from onevec_bench.convergence import measure_convergence
+from onevec_bench.encoding import measure_encoding
+from onevec_bench.size import measure_corpora, measure_models
+from onevec_bench.training import measure_training
+
+
+def benchmark(
+    resolved: dict[str, Any],
+    suite: str,
+    rounds: int,
+    peer: str,
+    models: list[str],
+    sentences: list[int],
+) -> dict[str, Any]:
+    values, runtime = params.values_of(resolved), chapter.open_run(resolved)
+    device = runtime.torch_device()
+    report = provenance(device) | {
+        "precision": runtime.chosen_precision(),
+        "profile": values["profile"],
+        "changes": params.departures(resolved),
+    }
+    if suite == "convergence":
+        return report | measure_convergence(runtime)
+    if suite == "models":
+        return report | measure_models(resolved, models)
+    if suite == "corpora":
+        return report | measure_corpora(resolved, sentences)
+    with TemporaryDirectory() as scratch:
+        report |= measure_training(values["vocabulary"], runtime, rounds, Path(scratch))
+        return report | measure_encoding(
+            values["pair_vocabulary"], device, rounds, Path(scratch), peer
+        )
+
+
+def as_text(report: dict[str, Any]) -> str:
+    lines = []
+    for name, value in report.items():
+        if isinstance(value, list):
+            lines += [f"\n{as_text(row)}" for row in value if name != "curves"]
+        elif name != "versions" and value not in ("", {}):
+            shown = f"{value:,.2f}" if isinstance(value, float) else value
+            lines.append(f"{name.replace('_', ' '):<38}{shown}")
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Building the book from the executed chapters, and publishing a run."""

@@ -1,0 +1,126 @@
+"""Building a book: the pages of `book/`, its templates, and the executed chapters."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import joblib
+import nbformat
+import pandas as pd
+import yaml
+
+from onevec.errors import OnevecError
+from onevec.files import only_run
+from onevec.study import measurements, params, project, runner
+from onevec.study.record import published_record
+from onevec_book.bundle import CARD
+from onevec_book.facts import Facts
+from onevec_book.headline import headline
+
+BOOK_JOBS = 4  # at most, since each kernel takes about a gigabyte
+CLOSING_HEADING = "## What the published run shows"
+
+
+def _claimed(condition: Any, wording: str) -> str:
+    """Prose that interprets a result names the condition under which it is true."""
+    if not condition:
+        raise OnevecError(
+            f"The published results no longer say {wording!r}. Reword it in book/templates/."
+        )
+    return wording
+
+
+def _fixed(number: float, digits: int = 1) -> str:
+    return f"{number:z,.{digits}f}".replace("-", "−")
+
+
+def templates(resolved: dict[str, Any]) -> jinja2.Environment:
+    """Only the published book's templates can reach the published results."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(project.BOOK / "templates"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "count": "{:,.0f}".format,
+        "fixed": _fixed,
+        "share": "{:.0%}".format,
+        "millions": lambda number: f"{number / 1e6:.1f}M",
+    }
+    values = params.values_of(resolved)
+    changes = yaml.safe_dump(params.departures(resolved), allow_unicode=True, sort_keys=False)
+    environment.globals |= {"params": values, "changes": changes.strip().removeprefix("{}")}
+    if values["published"]:
+        environment.globals |= {"f": Facts(resolved), "claimed": _claimed, "recorded": measurements}
+    return environment
+
+
+def closing(environment: jinja2.Environment, notebook: Path) -> str:
+    template = environment.get_template("closings.md")
+    words = "".join(template.blocks[notebook.stem.partition("_")[2]](template.new_context()))
+    return f"{CLOSING_HEADING}\n\n{words.strip()}"
+
+
+def results_by_chapter(executed: list[Path]) -> pd.DataFrame:
+    """Each stored result, under the first chapter that uses it."""
+    steps = pd.DataFrame(runner.used_results(executed)).drop_duplicates("fingerprint")
+    setups = steps["hardware"] + steps["precision"] + steps["versions"].map(str)
+    threads = steps["hardware"].str.extract(r"(\d+) threads")[0].astype(float)  # a GPU has none
+    return steps.assign(setup=pd.factorize(setups)[0] + 1, core_seconds=steps["seconds"] * threads)
+
+
+def _write_sources(resolved: dict[str, Any], executed: list[Path], source: Path) -> None:
+    left_out = shutil.ignore_patterns("_build", "builder", "results", "templates")
+    shutil.copytree(project.BOOK, source, ignore=left_out)
+    shutil.copy(CARD, source / "bundled-card.md")
+    environment, steps = templates(resolved), results_by_chapter(executed)
+    facts = environment.globals.get("f")
+    for name in ("intro.md", "findings.md", "reproducibility.md"):
+        page = environment.get_template(name).render(steps=steps)
+        (source / name).write_text(page + "\n", "utf-8")
+    (source / "chapters").mkdir()
+    for path in executed:
+        notebook = nbformat.read(path, 4)
+        if facts:  # before the last cell, which lists the results
+            notebook.cells.insert(-1, nbformat.v4.new_markdown_cell(closing(environment, path)))
+        nbformat.write(notebook, source / "chapters" / path.name)
+    if facts:
+        headline(facts.scores, source / "_static" / "headline.png")
+
+
+def build_book(resolved: dict[str, Any], executed: list[Path], destination: Path) -> Path:
+    """Build the book's pages around the executed chapters, with warnings as errors."""
+    source = destination / "source"
+    for stale in (source, destination / "html"):
+        shutil.rmtree(stale, ignore_errors=True)
+    _write_sources(resolved, executed, source)
+    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+    built = subprocess.run(
+        [*command, "build", "-q", "-W", "--keep-going", source], capture_output=True, text=True
+    )
+    if built.returncode:
+        raise OnevecError(f"The book did not build:\n{built.stderr[-4000:]}")
+    (source / "_build" / "html").rename(destination / "html")
+    return destination / "html" / "index.html"
+
+
+def run_study(resolved: dict[str, Any], only: str | None = None, fresh: bool = False) -> Path:
+    """Execute the chapters and build their book. Returns its first page, or the one notebook."""
+    folder = params.output_folder(resolved)
+    with only_run(folder):
+        executed = runner.run(resolved, only, fresh)
+        return executed[0] if only else build_book(resolved, executed, folder / "book")
+
+
+def published_book() -> Path:
+    """The book of the published run, from its record alone."""
+    published_record()
+    build, jobs = Path("book/_build").resolve(), min(joblib.cpu_count(), BOOK_JOBS)
+    settings = {"published": True, "output_dir": str(build), "jobs": jobs}
+    resolved = params.resolve(params.read_params(project.RESULTS / "params.yaml") | settings)
+    with only_run(build):
+        return build_book(resolved, runner.run(resolved), build)

@@ -1,0 +1,24 @@
+"""`python -m onevec_book.bundle` trains the `laptop` profile's V-LARO, and ships it."""
+
+import shutil
+
+from onevec.files import replacing, write_json
+from onevec.models.location import BUNDLED
+from onevec.study import chapter, params
+from onevec.study.record import BUNDLED_TRAINING
+from onevec.study.results import ENTRY, Result
+
+CARD = BUNDLED / "README.md"
+
+
+def ship(trained: Result) -> None:
+    """Replace the bundled model and the record of its training. The model card stays."""
+    with replacing(BUNDLED) as scratch:
+        shutil.copytree(trained.model, scratch)
+        shutil.copy(CARD, scratch)
+        write_json(scratch / BUNDLED_TRAINING.name / ENTRY, trained.as_entry() | {"files": []})
+
+
+if __name__ == "__main__":
+    chapter.open_run(params.resolve({"profile": "laptop", "vlaro_bundled": False}))
+    ship(chapter.result("vlaro").result)

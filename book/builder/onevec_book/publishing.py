@@ -1,0 +1,73 @@
+"""Making a run the published one."""
+
+import json
+import shutil
+from collections import defaultdict
+from pathlib import Path
+
+import yaml
+
+from onevec.errors import OnevecError
+from onevec.files import only_run, read_json, replacing
+from onevec.study import project
+from onevec.study.record import FINISHED, UNFINISHED, Record
+from onevec.study.results import ENTRY, Result
+from onevec.study.runner import MANIFEST, open_results
+
+FILE_CHARACTERS = 1_000_000
+PAPER_TABLES = ("table-[0-9].*", "frozen-??.*")
+
+
+def write_record(results: list[Result], folder: Path) -> None:
+    """A file for each stored function, cut where it grows too large to read in a diff."""
+    lines = defaultdict(list)
+    for result in sorted(results, key=lambda result: (result.name, result.signature)):
+        entry = json.dumps(result.as_entry(), ensure_ascii=False, separators=(",", ":"))
+        lines[result.entry["function"]].append(entry + "\n")
+    with replacing(folder) as scratch:
+        scratch.mkdir()
+        for function, entries in lines.items():
+            written = 0
+            for entry in entries:
+                part = f"-{written // FILE_CHARACTERS + 1}" * (written >= FILE_CHARACTERS)
+                with (scratch / f"{function}{part}.jsonl").open("ab") as file:
+                    written += file.write(entry.encode())
+
+
+def publish(folder: Path, results: Path = project.RESULTS) -> int:
+    """Copy a finished run's values and tables, without its files. Returns how many results."""
+    if not (folder / MANIFEST).is_file():
+        raise OnevecError(f"{folder} holds no finished run. Complete `onevec run` first.")
+    with only_run(folder):
+        manifest = read_json(folder / MANIFEST)
+        if "results" not in manifest:
+            raise OnevecError(
+                f"{folder} has no keys for today's notebooks. Run `onevec run` again."
+            )
+        used = [each for each in manifest["results"] if each["origin"] != "bundled"]
+        write_record(open_results(folder, used), results / FINISHED)
+        with replacing(results / "tables") as scratch:
+            scratch.mkdir()
+            for table in (path for name in PAPER_TABLES for path in folder.glob(f"tables/{name}")):
+                shutil.copy(table, scratch)
+        shutil.copy(folder / "scores.csv", results)
+        changes = yaml.safe_dump(manifest["params"], sort_keys=False)
+        (results / "params.yaml").write_text(changes, "utf-8")
+        shutil.rmtree(results / UNFINISHED, ignore_errors=True)
+    return len(used)
+
+
+def publish_unfinished(folder: Path, results: Path = project.RESULTS) -> int:
+    """Keep a run's finished results for `reuse_published`. The published run stays as it is."""
+    found = [Result.open(path.parent) for path in folder.glob(f"steps/*/*/{ENTRY}")]
+    found = [result for result in found if "function" in result.entry]
+    if not found:
+        raise OnevecError(f"{folder} holds no finished result.")
+    published, earlier = (
+        Record(results / FINISHED),
+        map(Result, Record(results / UNFINISHED).entries),
+    )
+    new = {result.key: result for result in [*earlier, *found] if not published.get(result.key)}
+    if new:
+        write_record(list(new.values()), results / UNFINISHED)
+    return len(found)

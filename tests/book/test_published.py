@@ -1,0 +1,133 @@
+"""The published run, and what the README says of it."""
+
+import re
+
+import pandas as pd
+import pytest
+from chapters import edit
+
+from onevec import OnevecError
+from onevec.study import chapter, params, project
+from onevec.study.chapter import result
+from onevec.study.record import published_record
+from onevec_book import bundle
+
+STOCK, INTACT = "laro-distilroberta", "laro-distilroberta-intact"
+RETRIEVAL = [
+    (task, language, "accuracy") for task in ("tatoeba", "ntrex") for language in ("hu", "es")
+]
+TENSE = [("tense", language, "mcc") for language in ("en", "hu")]
+
+
+@pytest.mark.parametrize(
+    ("label", "model", "columns"),
+    [
+        ("V-LARO", "vlaro", RETRIEVAL),
+        ("LARO from scratch", "laro", RETRIEVAL),
+        ("LARO from distilroberta", INTACT, RETRIEVAL),
+        ("MiniLM", "minilm", RETRIEVAL),
+        ("LaBSE", "labse", RETRIEVAL),
+        ("Character TF-IDF", "tfidf", RETRIEVAL),
+        ("V-LARO", "vlaro", TENSE),
+        ("BiVaSE", "bivase", TENSE),
+        ("The same encoder, untrained", "untrained", TENSE),
+        ("Character TF-IDF", "tfidf", TENSE),
+        ("XLM-R", "xlm-r", TENSE),
+    ],
+)
+def test_the_readmes_figures_are_the_published_scores(label, model, columns):
+    scores = pd.read_csv(project.RESULTS / "scores.csv").query("model == @model")
+    scores = scores.query("protocol in ('frozen', 'zero-shot')")
+    values = scores.set_index(["task", "language", "metric"])["value"]
+    cells = (f"{values[column]:.3f}" if column in values.index else "–" for column in columns)
+    row = " | ".join([label, *cells])
+    assert f"| {row} |\n" in (project.ROOT / "README.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("protocol", "words"), [("frozen-paper", "under that paper's"), ("frozen", "once its probe")]
+)
+def test_the_readmes_audit_figures_are_the_published_scores(protocol, words):
+    scores = pd.read_csv(project.RESULTS / "scores.csv").query(
+        "model == 'bert' and metric == 'mcc'"
+    )
+    values = scores.query("protocol == @protocol").set_index("task")["value"]
+    readme = " ".join((project.ROOT / "README.md").read_text("utf-8").split())
+    assert f"{values['acceptability']:.2f} and {values['sentiment']:.2f} {words}" in readme
+
+
+def test_the_model_cards_comparison_is_the_published_one():
+    scores = pd.read_csv(project.RESULTS / "scores.csv").query("metric == 'accuracy'")
+    values = scores.query("protocol == 'zero-shot'").set_index(["model", "task", "language"])
+    rows = re.findall(r"\| (Tatoeba|NTREX), (\w+) \| (.+) \|", bundle.CARD.read_text("utf-8"))
+    assert len(rows) == 10
+    for task, language, figures in rows:
+        cell = task.lower(), language.replace("mean", "seen")
+        wanted = [f"{values['value'][model, *cell]:.3f}" for model in ("vlaro", "minilm", "labse")]
+        assert figures.split()[:6:2] == wanted
+
+
+@pytest.mark.parametrize("number", [3, 4, 5, 6])
+def test_every_model_but_hubert_fills_the_papers_tables(number):
+    table = pd.read_csv(project.RESULTS / f"tables/table-{number}.csv")
+    rows = ["bivase", "vlaro", "untrained", "xlm-r", "mbert" if number % 2 else "bert"]
+    rows += ["tfidf"] * (number < 5)
+    filled = table.dropna(subset=["value", "ci_low", "ci_high"])
+    assert filled.groupby("model").size()[rows].tolist() == [4] * len(rows)
+    keys = ["model", "task", "language", "protocol", "value"]
+    assert len(filled.merge(pd.read_csv(project.RESULTS / "scores.csv"), on=keys)) >= len(filled)
+
+
+def open_published(**changes):
+    given = params.read_params(project.RESULTS / "params.yaml")
+    assert given == {"profile": "laptop"}
+    chapter.open_run(params.resolve(given | {"published": True} | changes))
+
+
+def test_each_entry_of_the_record_says_what_made_it():
+    entries = published_record().entries
+    assert len(entries) > 500 and len(list(project.RESULTS.rglob("*.*"))) < 100
+    for entry in entries:
+        assert re.match(r"[0-9a-f]{10}", entry["commit"]) and entry["inputs"]["code"]
+        assert entry["hardware"] and entry["versions"]["torch"] and entry["seconds"] >= 0
+        assert entry["weights"] or "model" not in entry["files"]
+
+
+@pytest.mark.parametrize(
+    ("left_out", "variants"), [([], [STOCK, INTACT]), ([STOCK, "vlaro"], [INTACT])]
+)
+def test_only_a_named_variant_is_left_out_of_the_benchmarks(left_out, variants):
+    open_published()
+    assert [model.name for model in result("translators")(left_out)] == ["laro", *variants, "vlaro"]
+
+
+def test_a_variant_translates_its_own_number_of_sentences():
+    open_published()
+    sizes = [
+        result("translation", **result("variants").get(model.name, {}))(model)[0]["scores"][
+            "n"
+        ].max()
+        for model in result("translators")()
+    ]
+    assert sizes == [1000, 200, 200, 1000]
+
+
+@pytest.mark.parametrize(
+    ("change", "asked", "message"),
+    [
+        ({"bivase_beta": 0.3}, "bivase", r"bivase-phase-3 \(changed: stage.loss"),
+        ({"laro_steps": 3000}, "laro", r"laro \(changed: stage.optimisation.steps\)"),
+        ({"control_seeds": 4}, "small_vae", r"untrained-small \(changed: seed\)"),
+    ],
+)
+def test_changed_parameters_match_the_record_no_longer(change, asked, message):
+    open_published(**change)
+    with pytest.raises(OnevecError, match=f"record lacks {message}"):
+        result(asked)
+
+
+def test_an_edited_function_matches_it_no_longer(own_notebooks):
+    edit("03_phase_1", "    model = SentenceModel.load(start.model)\n", "    model = None\n")
+    open_published()
+    with pytest.raises(OnevecError, match=r"lacks bivase-phase-1 \(changed: code\)"):
+        result("bivase")

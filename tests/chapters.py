@@ -1,0 +1,55 @@
+"""Reading and editing the notebooks, as a reader would."""
+
+import ast
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import nbformat
+
+from onevec.study import cells, chapter, project, store
+
+# Few steps and rows: for tests that ask what ran, and not what it learnt.
+SMALL = {
+    **dict.fromkeys(["bivase_steps", "laro_steps", "vlaro_steps"], 4),
+    **dict.fromkeys(["bivase_width", "laro_width", "vlaro_width"], 16),
+    **{"dev_sentences": 5, "dev_pairs": 5, "dev_evaluations": 1},
+}
+
+
+def path(stem):
+    return project.NOTEBOOKS / f"{stem}.ipynb"
+
+
+def functions(stem, *names):
+    """Plain functions of a notebook, with its imports, and without running its experiments."""
+    imports, *rest = cells.code_cells(path(stem))
+    nodes = (node for cell in rest for node in ast.parse(cell.source).body)
+    wanted = [node for node in nodes if getattr(node, "name", None) in names]
+    namespace = {}
+    exec(imports.source + "\n" + "\n".join(map(ast.unparse, wanted)), namespace)
+    return SimpleNamespace(**namespace)
+
+
+def edit(stem, old, new):
+    """Replace text that occurs once in a notebook's cells, and save it."""
+    notebook = nbformat.read(path(stem), 4)
+    (cell,) = (cell for cell in notebook.cells if old in cell.source)
+    assert cell.source.count(old) == 1
+    cell.source = cell.source.replace(old, new)
+    nbformat.write(notebook, path(stem))
+
+
+def cells_through(stem, text, resolved):
+    """The globals of a notebook, once it has run what the cell with this text needs."""
+    (number,) = (n for n, cell in enumerate(cells.code_cells(path(stem))) if text in cell.source)
+    return SimpleNamespace(**chapter.run_cells(path(stem), number, resolved, text))
+
+
+def computed():
+    return [result.name for result in store.current().used.values() if result.origin == "computed"]
+
+
+def python(*arguments, **options):
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=1200, **options)

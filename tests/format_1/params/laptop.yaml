@@ -1,0 +1,98 @@
+# All of the real data, larger models and the pretrained peers: a night on two cores.
+profile: laptop
+max_sentences: 0
+pair_languages: [hu, es, de, fr, fi, pl, nl]
+pair_vocabulary: 24576
+pair_lowercase: true
+dev_pairs: 500
+dev_evaluations: 10
+
+bivase_layers: 3
+bivase_feed_forward: 1024
+bivase_steps: 7000
+bivase_batch_tokens: 2048
+bivase_rate: 0.002
+bivase_cycles: 2
+
+laro_layers: 4
+laro_feed_forward: 1024
+laro_decoder_layers: 2
+laro_steps: 3500
+laro_batch_tokens: 2048
+laro_rate: 0.002
+
+# The recipe of the bundled model, which a run takes as it is. `vlaro_bundled: false` trains it anew.
+vlaro_bundled: true
+vlaro_width: 384
+vlaro_heads: 6
+vlaro_layers: 1
+vlaro_decoder_layers: 1
+vlaro_steps: 5000
+vlaro_batch_tokens: 8192
+vlaro_rate: 0.0015
+vlaro_embedding_rate_factor: 12
+vlaro_warmup: 0.02
+vlaro_weight_decay: 0.02
+vlaro_ranking_margin: 0.5
+vlaro_beta: 0.03
+vlaro_joined_share: 0.15
+vlaro_named_share: 0.25
+vlaro_half_weights: true
+vlaro_ablation_steps: 200
+
+variants:
+  # The paper's proof of concept, at a small budget.
+  laro-distilroberta: &distilroberta
+    pair_languages: [es]
+    laro_start: distilbert/distilroberta-base
+    laro_optimizer: adamw
+    laro_rate: 0.0002
+    laro_embedding_rate_factor: 1
+    laro_steps: 400
+    laro_batch_tokens: 1024
+    dev_pairs: 200
+    dev_evaluations: 4
+    translation_rows: 200
+  # The same with the start kept intact, at the rate that params/tuning/distilroberta.yaml chose.
+  laro-distilroberta-intact:
+    <<: *distilroberta
+    laro_start_intact: true
+    laro_rate: 0.00005
+    laro_steps: 900
+    dev_evaluations: 6
+
+diagnosed_task: tense
+frozen_trials: 8
+finetuned_trials: 6
+search_rows: 2000
+search_dev_rows: 500
+search_refit: true
+baselines:
+  bert: {checkpoint: google-bert/bert-base-cased, languages: en}
+  mbert: {checkpoint: google-bert/bert-base-multilingual-cased, languages: hu}
+  xlm-r: {checkpoint: FacebookAI/xlm-roberta-base, languages: [en, hu]}
+# The paper's two epochs on these tasks would take the run past 16 hours.
+baseline_epochs: {tense: 1, somo: 1, sentiment: 1}
+
+controls:
+  vocabulary: 4096
+  max_characters: 60
+  bivase_width: 128
+  bivase_layers: 2
+  bivase_feed_forward: 256
+  bivase_steps: 1600
+  bivase_batch_tokens: 1024
+  bivase_rate: 0.006
+  bivase_cycles: 1
+  dev_evaluations: 1
+  finetune_rate: 0.001
+control_seeds: 3
+control_rows: 0
+control_finetune_steps: 128
+
+peers:
+  labse: sentence-transformers/LaBSE
+  minilm: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+unseen_pairs: 200
+# They read Spanish alone, and are slow on a CPU. The LARO chapter and the audit measure them.
+unbenchmarked: [laro-distilroberta, laro-distilroberta-intact]

@@ -1,0 +1,101 @@
+# The papers' sizes, schedules and corpora. It needs GPUs; see book/guide/scaling.md.
+profile: paper
+
+# BiVaSE read Hunglish, ParaCrawl and 26 OPUS corpora, and LARO read OPUS-100. OPUS-100 comes from
+# the Hub. The others have no pinned copy: download them, and add them as in the comments.
+corpora:
+  - opus-100
+  # - {format: moses, path: [CCMatrix.en-hu.en, CCMatrix.en-hu.hu], languages: [en, hu]}
+  # - {format: moses, path: [Hunglish.en, Hunglish.hu], languages: [en, hu]}
+  # - {format: table, path: ParaCrawl9.en-hu.tsv, languages: [en, hu], columns: [1, 2], score_column: 3}
+max_sentences: 0
+dev_sentences: 2000
+dev_pairs: 1000
+dev_evaluations: 20
+checkpoint_seconds: 600
+
+# The paper's English probing tasks and Hungarian sentiment task, once you have the files:
+# task_files:
+#   - {name: tense, language: en, format: senteval, path: past_present.txt}
+#   - {name: somo, language: en, format: senteval, path: odd_man_out.txt}
+#   - {name: sentiment, language: hu, path: hungarian-twitter-sentiment.csv}
+
+# BERT-base. The paper gives no learning rates or cycle lengths: those two are our guesses.
+vocabulary: 42000
+bivase_width: 768
+bivase_layers: 12
+bivase_heads: 12
+bivase_feed_forward: 3072
+bivase_dropout: 0.1
+bivase_optimizer: amsgrad
+bivase_embedding_rate_factor: 1
+bivase_rate: 0.0001
+bivase_cycles: 4
+bivase_steps: 225600
+bivase_batch_tokens: 0  # the three buckets
+
+# LARO as planned: XLM-R in both halves, and all of OPUS-100 (about 55M pairs) into English.
+pair_languages: [af, am, an, ar, as, az, be, bg, bn, br, bs, ca, cs, cy, da, de, dz, el, eo, es,
+  et, eu, fa, fi, fr, fy, ga, gd, gl, gu, ha, he, hi, hr, hu, hy, id, ig, is, it, ja, ka, kk, km,
+  kn, ko, ku, ky, li, lt, lv, mg, mk, ml, mn, mr, ms, mt, my, nb, ne, nl, nn, "no", oc, or, pa, pl,
+  ps, pt, ro, ru, rw, se, sh, si, sk, sl, sq, sr, sv, ta, te, tg, th, tk, tr, tt, ug, uk, ur, uz,
+  vi, wa, xh, yi, yo, zh, zu]
+pair_vocabulary: 64000
+pair_lowercase: false
+laro_start: FacebookAI/xlm-roberta-base
+laro_share_embeddings: false
+laro_copy_share: 0.02
+laro_dropout: 0.1
+laro_optimizer: adamw
+laro_embedding_rate_factor: 1
+laro_rate: 0.00005
+laro_warmup: 0.01
+laro_batch_tokens: 32768
+laro_steps: 300000
+
+# LARO's proof of concept: five epochs of 1M Spanish pairs and as many English copies.
+variants:
+  laro-distilroberta:
+    pair_languages: [es]
+    laro_start: distilbert/distilroberta-base
+    laro_copy_share: 0.5
+    laro_batch_tokens: 8192
+    laro_steps: 50000
+
+# Ours, at the same size.
+vlaro_width: 768
+vlaro_layers: 12
+vlaro_heads: 12
+vlaro_feed_forward: 3072
+vlaro_decoder_layers: 6
+vlaro_embedding_rate_factor: 1
+vlaro_rate: 0.0005
+vlaro_batch_tokens: 65536
+vlaro_steps: 100000
+vlaro_ablation_steps: 10000
+
+frozen_trials: 8
+finetuned_trials: 12
+baseline_trials: 12
+search_rows: 0
+search_dev_rows: 0
+finetune_batch_size: 64
+finetune_rate: 0.00005
+baselines:
+  bert: {checkpoint: google-bert/bert-base-cased, languages: en}
+  hubert: {checkpoint: SZTAKI-HLT/hubert-base-cc, languages: hu}
+  mbert: {checkpoint: google-bert/bert-base-multilingual-cased, languages: hu}
+  xlm-r: {checkpoint: FacebookAI/xlm-roberta-base, languages: [en, hu]}
+
+# The paper has no controls. Ours take its model, for a tenth of its steps.
+controls: {bivase_steps: 22560}
+control_seeds: 3
+control_rows: 0
+control_finetune_steps: 400
+
+peers:
+  labse: sentence-transformers/LaBSE
+  minilm: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+unseen_pairs: 0
+benchmark_rows: 0
+translation_rows: 0

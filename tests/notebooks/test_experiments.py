@@ -1,0 +1,97 @@
+"""Each experiment's design, as its cells have it."""
+
+import pytest
+import tiny
+from chapters import SMALL, cells_through
+
+from onevec import OnevecError
+from onevec.evaluation.models import Peer, Tfidf, Trained
+from onevec.study.chapter import result
+
+CONTROLS = {"controls": SMALL, "control_sweep": []}
+
+
+def test_phase_4_holds_the_beta_that_phase_3_reached(run):
+    run(bivase_steps=40, bivase_plateau_patience=1, bivase_rate=1e-9, dev_evaluations=7)
+    assert (result("phase_3")["steps"], result("phase_steps")[2]) == (2, 14)
+    assert result("phase_4_price")[0] == pytest.approx(0.05 + 0.21 * 2 / 14)
+    assert result("phase_4")["batches"] == sum(result(f"phase_{n}")["steps"] for n in (1, 2, 3, 4))
+
+
+def test_the_ablations_rows_cost_the_same(run):
+    cell = cells_through("10_vlaro", "flops, ablated", run(vlaro_batch_tokens=200))
+    rows = {name: model.result for name, model in cell.ablated.items()}
+    totals = [cell.flops[name] * row["steps"] for name, row in rows.items()]
+    assert len(totals) == 4 and max(totals) / min(totals) < 1.06
+    assert rows["vlaro-ranking-only"]["parameters"]["decoder"] == 0
+    assert "ranking" not in rows["vlaro-translation-only"]["history"]
+    log = rows["vlaro-no-kl"]["history"].query("split == 'train'")
+    assert list(log["loss"]) == pytest.approx(list(log.eval("reconstruction + 4 * ranking")), 1e-4)
+
+
+def test_controls_share_their_budget_and_each_is_a_model_of_its_own(run):
+    resolved = run(**CONTROLS, control_seeds=2)
+    runs = cells_through("15_controls", "crossed = [", resolved).crossed
+    runs += cells_through("15_controls", "autoencoder = control(", resolved).autoencoder
+    runs += cells_through("15_controls", "causal = control(", resolved).causal
+    trained = [each.phases[-1] for each in runs]
+    assert [each.seed for each in trained] == [0, 1] * 6
+    assert len({each.entry["weights"] for each in trained}) == 12
+    (masked, _) = cells_through("15_controls", "masked = [", resolved).masked
+    assert {each["batches"] for each in trained} == {masked.result["history"]["step"].max()}
+    for each in runs:
+        log = each.phases[-1]["history"].query("split == 'train'").iloc[-1]
+        beta = {"-ae": 0, "a-1": 1}.get(each.name[-3:], 0.26)
+        assert log["loss"] == pytest.approx(log["reconstruction"] + beta * log["kl_clamped"], 1e-4)
+
+
+def test_a_misspelt_control_gets_no_baseline(run):
+    with pytest.raises(OnevecError, match="Did you mean `bivase_width`"):
+        run(controls={"bivase_widht": 8})
+    run(**CONTROLS)
+    with pytest.raises(OnevecError, match="No chapter hands on 'bivase-casual'"):
+        result("bivase-casual")
+
+
+def test_tfidf_is_tfidf_whatever_its_name(run):
+    run()
+    task, encode_task = result("tasks")[0], result("encode_task")
+    assert (
+        encode_task(Tfidf("tfidf"), task)["width"]
+        == encode_task(Tfidf("other"), task)["width"]
+        > 500
+    )
+    with pytest.raises(ValueError, match="vocabulary"):  # and with no text, it is no constant
+        Tfidf("tfidf").load(None)
+    assert encode_task(Trained("tfidf", result("untrained").result), task)["width"] == 16
+
+
+def test_a_peer_is_probed_like_any_model(run, tokenizer, tmp_path):
+    run()
+    model = tiny.lively(tiny.model(tokenizer))
+    model.save(tmp_path / "peer")
+    peer, task = Peer("peer", str(tmp_path / "peer")), result("tasks")[0]
+    (probed,) = result("frozen")(peer, [task])
+    assert probed["dev_mcc"] == pytest.approx(result("fit_probe")(model.encode, task.rows())[1])
+    size = result("encode_task")(peer, task)["parameters"]
+    assert size >= model.autoencoder.parameter_counts()["encoder"]
+
+
+@pytest.mark.parametrize(
+    ("name", "asked", "message"),
+    [("mine", "laro_variant", "as laro-NAME"), ("vlaro-small", None, "row of the ablation")],
+)
+def test_a_variants_name_is_checked(run, name, asked, message):
+    resolved = run(variants={name: {}})
+    with pytest.raises(OnevecError, match=message):
+        result(asked) if asked else cells_through("10_vlaro", "no_decoder = ", resolved)
+
+
+def test_a_search_of_the_head_takes_a_grid(run):
+    run(grids={"frozen-paper": {"rate": [0.1, 0.01]}})
+    model, task = result("untrained"), result("tasks")[0]
+    found = result("search_head")(
+        model, task, result("encode_task")(model, task), result("head_search")
+    )
+    assert list(found["trials"]["rate"]) == [0.1, 0.01]
+    assert set(found["scores"]["protocol"]) == {"frozen-paper"}

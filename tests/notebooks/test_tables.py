@@ -1,0 +1,77 @@
+import numpy as np
+import pandas as pd
+import pytest
+import tiny
+from chapters import cells_through, functions
+
+from onevec.evaluation.models import Model
+from onevec.evaluation.scores import Scoreboard, effects
+from onevec.study import show, store
+
+LABELS = np.random.default_rng(0).integers(2, size=400)
+
+
+class Erring(dict):
+    """The result of a model that is wrong on so many test sentences."""
+
+    def __init__(self, errors, first=0, seed=0):
+        rows = pd.DataFrame({"text": "", "label": LABELS.astype(str), "split": "test"})
+        wrong = np.roll(np.arange(len(LABELS)) < errors, first)
+        board, self.seed = Scoreboard(Model("model"), "frozen"), seed
+        board.classify("tense", "en", rows, (LABELS ^ wrong).astype(str))
+        self.update(board.tables())
+
+
+@pytest.mark.parametrize(
+    ("errors", "verdict"), [((20, 20), "higher"), ((150, 150), "lower"), ((0, 101), "unclear")]
+)
+def test_an_effect_needs_its_interval_and_every_seed(errors, verdict):
+    sides = ([Erring(n, seed=s) for s, n in enumerate(side)] for side in (errors, (100, 100)))
+    effect = effects(*sides)
+    assert list(effect["verdict"]) == [verdict]
+    assert effect.loc[0, "value"] == pytest.approx((100 - np.mean(errors)) / 200, abs=0.01)
+
+
+@pytest.mark.parametrize(("first", "winner"), [(0, "bivase"), (200, None)])
+def test_bold_needs_a_paired_lead_over_every_row(first, winner):
+    """The same lead is clear when the rivals' errors coincide, and not when they differ."""
+    results = {"tfidf": Erring(200), "bivase": Erring(80), "vlaro": Erring(90, first)}
+    assert functions("14_tables", "clear_winner").clear_winner(results) == winner
+
+
+def test_bold_reaches_the_page_and_the_latex(run):
+    run()
+    rows, bold = pd.DataFrame({"a": [1, 2]}), pd.DataFrame([[False], [True]])
+    assert r"\bfseries 2" in show.export("t", rows, bold=bold)["t.tex"]
+    assert "row1_col0 {\n  font-weight: bold" in show.table_html(rows, bold=bold)
+
+
+def test_a_table_has_the_papers_figures_and_says_what_was_not_run(run, tokenizer, tmp_path):
+    tiny.model(tokenizer).save(tmp_path / "model")
+    bert = {"checkpoint": str(tmp_path / "model"), "languages": "en", "tasks": ["tense", "somo"]}
+    baselines = {"bert": bert, "my_own": {"checkpoint": str(tmp_path / "no"), "languages": "en"}}
+    changes = {"baseline_epochs": {"tense": 1}, "finetuned_trials": 0, "languages": "en"}
+    resolved = run(baselines=baselines, **changes)
+    measures = cells_through("14_tables", "def finetuned(", resolved)
+    chapter = cells_through("14_tables", "def show_table(", resolved)
+    chapter.present("finetuned", measures.finetuned, {"en": 6})
+
+    tables = store.current().folder / "tables"
+    cells = pd.read_csv(tables / "table-6.csv").set_index(["model", "task"])
+    trained = cells.dropna(subset="value")["training"].str.split(", ").str[::2]
+    assert trained.to_dict() == {
+        ("bert", "tense"): ["one run at a standard setting", "1 epoch"],
+        ("bert", "somo"): ["one run at a standard setting", "2 epochs"],
+    }
+    assert cells.loc[("bert", "sentiment"), "paper"] == 0.1058
+    assert (cells["value"].isna() == cells["not_run"].notna()).all()
+    assert cells.xs("sentiment", level="task")["not_run"].to_dict() == {
+        "bivase": "this profile gives it no trials",
+        "vlaro": "this profile gives it no trials",
+        "bert": "not among this baseline's tasks",
+        "xlm-r": "not among this profile's baselines",
+        "my_own": "it could not be loaded",
+        "untrained": "this profile gives it no trials",
+        "tfidf": "it has no weights to fine-tune",
+    }
+    assert r"my\_own" in (tables / "table-6.tex").read_text("utf-8")
