@@ -94,3 +94,10 @@ def test_the_best_laro_is_chosen_on_dev_data_among_models_that_share_it(publishe
     assert facts.best_laro() == "laro"
     facts.variants["laro-better"], losses["laro-better"] = {}, 2
     assert facts.best_laro() == "laro-better"
+
+
+@pytest.mark.parametrize("model", ["bivase", "laro", "vlaro"])
+def test_a_models_tokens_are_its_whole_budget(published, model):
+    values = published.globals["params"]
+    budget = values[f"{model}_steps"] * values[f"{model}_batch_tokens"]
+    assert published.globals["f"].tokens(model) == budget

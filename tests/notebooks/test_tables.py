@@ -68,10 +68,11 @@ def test_a_table_has_the_papers_figures_and_says_what_was_not_run(run, tokenizer
     assert cells.xs("sentiment", level="task")["not_run"].to_dict() == {
         "bivase": "this profile gives it no trials",
         "vlaro": "this profile gives it no trials",
-        "bert": "not among this baseline's tasks",
-        "xlm-r": "not among this profile's baselines",
+        "bert": "not among this baseline's `tasks`",
+        "xlm-r": "not among this profile's `baselines`",
         "my_own": "it could not be loaded",
         "untrained": "this profile gives it no trials",
         "tfidf": "it has no weights to fine-tune",
     }
-    assert r"my\_own" in (tables / "table-6.tex").read_text("utf-8")
+    latex = (tables / "table-6.tex").read_text("utf-8")
+    assert r"my\_own" in latex and "Not run: it could not be loaded." in latex

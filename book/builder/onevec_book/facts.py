@@ -116,6 +116,11 @@ class Facts:
     def trained(self, name: str) -> Result:
         return self.handed_on(name).result if name in ("bivase", "vlaro") else self.step(name)
 
+    def tokens(self, name: str) -> int:
+        """That a model trained on, in all its phases."""
+        phases = [self.handed_on(f"phase_{n}") for n in (1, 2, 3, 4)] if name == "bivase" else []
+        return sum(stage["tokens"] for stage in phases or [self.trained(name)])
+
     def best_laro(self) -> str:
         """By the last dev cross-entropy among the LAROs that share its dev set and tokenizer."""
         names = [name for name in self.variants if name.startswith("laro-")]

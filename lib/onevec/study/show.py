@@ -9,7 +9,7 @@ import inspect
 import json
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -71,7 +71,12 @@ def table_html(rows: pd.DataFrame, digits: int = 2, bold: Any = None) -> str:
 
 
 def export(
-    name: str, rows: Any, digits: int = 2, numbers: Any = None, bold: Any = None
+    name: str,
+    rows: Any,
+    digits: int = 2,
+    numbers: Any = None,
+    bold: Any = None,
+    notes: Sequence[str] = (),
 ) -> dict[str, str]:
     """Write a table into `tables/` as LaTeX and as CSV, and return the two files' texts.
 
@@ -82,6 +87,9 @@ def export(
         f"{name}.csv": csv_text(flat(pd.DataFrame(rows if numbers is None else numbers))),
         f"{name}.tex": styled.to_latex(convert_css=True),
     }
+    if notes:
+        below = Styler(pd.DataFrame(notes)).hide().hide(axis=1).format(escape="latex")
+        texts[f"{name}.tex"] += "\n" + below.to_latex(column_format=r"p{\linewidth}")
     for file, content in texts.items():
         with replacing(store.current().folder / "tables" / file) as scratch:
             scratch.write_text(content, "utf-8", newline="")
@@ -89,7 +97,13 @@ def export(
 
 
 def table(
-    name: str, rows: Any, digits: int = 2, numbers: Any = None, bold: Any = None, caption: str = ""
+    name: str,
+    rows: Any,
+    digits: int = 2,
+    numbers: Any = None,
+    bold: Any = None,
+    caption: str = "",
+    notes: Sequence[str] = (),
 ) -> None:
     """Show a table and `export` it. A caption comes with links to the two files."""
     if store.is_quiet():
@@ -97,10 +111,12 @@ def table(
     links = [
         f'<a download="{html.escape(file)}" href="data:text/plain;base64,'
         f'{base64.b64encode(content.encode()).decode()}">{html.escape(file)}</a>'
-        for file, content in export(name, rows, digits, numbers, bold).items()
+        for file, content in export(name, rows, digits, numbers, bold, notes).items()
     ]
     heading = f'<p class="{PLAIN}"><b>{html.escape(caption)}</b> {" · ".join(links)}</p>'
     _display(heading * bool(caption) + table_html(pd.DataFrame(rows), digits, bold))
+    if notes:
+        text(" ".join(notes))
 
 
 def with_intervals(rows: pd.DataFrame, digits: int = 2) -> list[str]:
