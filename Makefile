@@ -4,7 +4,7 @@ PROFILE ?= sample
 BIN ?= .venv/bin
 READY := $(if $(filter .venv/bin,$(BIN)),.venv/installed)
 
-.PHONY: study test lint book lab
+.PHONY: study test lint book lab gpu-check
 
 study: $(READY)
 	$(BIN)/onevec run $(PROFILE)
@@ -21,6 +21,11 @@ lint: $(READY)
 
 book: $(READY)
 	$(BIN)/onevec book
+
+gpu-check: $(READY)
+	@$(BIN)/python -c 'import sys, torch; torch.cuda.is_available() or sys.exit("No CUDA GPU was found, so nothing was checked.")'
+	$(BIN)/pytest tests/training/test_gpu.py
+	HF_HUB_OFFLINE=1 $(BIN)/onevec bench -p device=cuda
 
 lab: $(READY)
 	$(BIN)/jupyter lab --allow-root --ServerApp.root_dir=. --LabApp.default_url=/lab/tree/notebooks

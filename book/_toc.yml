@@ -38,6 +38,7 @@ parts:
   - caption: Manual
     chapters:
       - file: guide/commands
+      - file: guide/files
       - file: guide/api
       - file: guide/model-card
       - file: guide/running

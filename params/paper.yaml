@@ -1,24 +1,28 @@
 # The papers' sizes, schedules and corpora. It needs GPUs; see book/guide/scaling.md.
 profile: paper
 settings:
-  # BiVaSE read Hunglish, ParaCrawl and 26 OPUS corpora, and LARO read OPUS-100. OPUS-100 comes from
-  # the Hub. The others have no pinned copy: download them, and add them as in the comments.
+  # BiVaSE read Hunglish, ParaCrawl 9 and 26 OPUS corpora, and LARO read OPUS-100. OPUS-100 comes
+  # from the Hub. The others have no pinned copy: download them, and take away the # below. The paper
+  # dropped pairs that Bicleaner scored under 0.4. ParaCrawl's text release has no scores, so all
+  # of it is read; give a `score_column` if you score it yourself.
   corpora:
     - opus-100
     # - {format: moses, path: [CCMatrix.en-hu.en, CCMatrix.en-hu.hu], languages: [en, hu]}
     # - {format: moses, path: [Hunglish.en, Hunglish.hu], languages: [en, hu]}
-    # - {format: table, path: ParaCrawl9.en-hu.tsv, languages: [en, hu], columns: [1, 2], score_column: 3}
+    # - {format: table, path: en-hu.txt.gz, languages: [en, hu], header: 0, quoted: false}
   evaluation_data: public
   max_sentences: 0
   dev_sentences: 2000
   dev_evaluations: 20
   checkpoint_seconds: 600
 
-  # The paper's English probing tasks and Hungarian sentiment task, once you have the files:
+  # The paper's English probing tasks and Hungarian sentiment task, once you have the files. It drops
+  # the neutral tweets, folds the other four labels into two, and takes batches of 32 for them.
+  # Its Hungarian probing tasks came from Leipzig's news through a parser; ours come from treebanks.
   # task_files:
-  #   - {name: tense, language: en, format: senteval, path: past_present.txt}
-  #   - {name: somo, language: en, format: senteval, path: odd_man_out.txt}
-  #   - {name: sentiment, language: hu, path: hungarian-twitter-sentiment.csv}
+    # - {name: tense, language: en, format: senteval, path: past_present.txt}
+    # - {name: somo, language: en, format: senteval, path: odd_man_out.txt}
+    # - {name: sentiment, language: hu, path: tweets.csv, batch_size: 32, labels: {1: 0, 2: 0, 3: null, 4: 1, 5: 1}}
 
   # BERT-base. The paper gives no learning rates or cycle lengths: those two are our guesses.
   vocabulary: 42000
@@ -32,6 +36,7 @@ settings:
   bivase_rate: 0.0001
   bivase_cycles: 4
   bivase_steps: 225600
+  bivase_max_epochs: 0.3  # the paper read 50M of its 173M sentences; a smaller corpus gets fewer steps
   bivase_batch_tokens: 0  # the three buckets
 
   # LARO as planned: XLM-R in both halves, and all of OPUS-100 (about 55M pairs) into English.

@@ -1,12 +1,19 @@
 """A training process that the tests start, alone or in a pair, and that can kill itself."""
 
+import hashlib
+import multiprocessing
 import os
+import random
 import signal
 import sys
+import threading
+import time
+from itertools import count
 from pathlib import Path
 
 import tiny
 import torch
+from tqdm import tqdm
 from transformers import AutoTokenizer
 
 from onevec.data.batching import Batching
@@ -70,5 +77,38 @@ def main(tokens, folder, kind, fate):
     RUNTIME.accelerator().end_training()
 
 
+def kill_often(tokens, folder, kills):
+    """Kill trainings at random moments until each ends, and leave the hash of each outcome."""
+    tokenizer, rng = AutoTokenizer.from_pretrained(Path(tokens) / "tokenizer"), random.Random(0)
+    fresh = objective(tokenizer, Path(tokens), "vlaro", dropout=0.1, steps=24)
+    tqdm.set_lock(threading.RLock())  # a killed child would keep the lock that all children share
+    warm = objective(tokenizer, Path(tokens), "vlaro", steps=2)
+    train(warm, warm.stage.optimisation, RUNTIME, Path(folder) / "warm")  # loads what is lazy
+
+    def finish(place):
+        history = train(fresh, fresh.stage.optimisation, RUNTIME, place)
+        weights = b"".join(weight.numpy().tobytes() for weight in fresh.state_dict().values())
+        log = history.drop(columns="seconds").to_csv().encode()
+        (place / "hash").write_text(hashlib.sha256(weights + log).hexdigest())
+
+    def survives(place, seconds):
+        process = multiprocessing.get_context("fork").Process(target=finish, args=[place])
+        process.start()
+        process.join(seconds)
+        process.kill()
+        process.join()
+        assert process.exitcode in (0, -signal.SIGKILL)
+        return process.exitcode == 0
+
+    started = time.perf_counter()
+    survives(Path(folder) / "0", None)
+    whole, left = time.perf_counter() - started, int(kills)
+    for number in count(1):
+        while not survives(Path(folder) / str(number), rng.uniform(0, whole / 4) if left else None):
+            left -= 1
+        if not left:
+            return
+
+
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    {"train": main, "kill": kill_often}[sys.argv[1]](*sys.argv[2:])

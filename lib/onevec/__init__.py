@@ -12,12 +12,13 @@ if TYPE_CHECKING:
 __all__ = ["OnevecError", "TruncationWarning", "Vectorizer", "load"]
 
 
-def load(model: str | Path = "bundled") -> "SentenceModel":
-    """Open the bundled model, a model's folder, or a model on the Hub, on the CPU."""
+def load(model: str | Path = "bundled", device: str = "cpu") -> "SentenceModel":
+    """Open the bundled model, a model's folder, or a model on the Hub. `device` may be `auto`."""
+    from onevec.models.device import choose_device
     from onevec.models.location import find_folder
     from onevec.models.sentence_model import SentenceModel
 
-    return SentenceModel.load(find_folder(model))
+    return SentenceModel.load(find_folder(model), choose_device(device))
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` is instant."""
 
+import io
 import json
 import sys
 import warnings
@@ -9,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from onevec.data.layouts import read_sentences
+from onevec.data.tables import Reading, read_sentences
 from onevec.errors import OnevecError
 
 app = typer.Typer(
@@ -30,13 +31,21 @@ OutputFolder = Annotated[
 ]
 
 SentenceFile = Annotated[
-    Path, typer.Argument(help="Text with a sentence a line, or a TSV, CSV or JSON Lines table.")
+    Path, typer.Argument(help="Text with a sentence a line, or a table. It may be compressed.")
 ]
 Model = Annotated[str, typer.Option(help="A model's folder, or its name on the Hub.")]
 Column = Annotated[
     str | None, typer.Option(help="A table's column, by name or number. Default: text or sentence.")
 ]
 Encoding = Annotated[str, typer.Option(help="Such as cp1250 or utf-16.", show_default="UTF-8")]
+Header = Annotated[
+    int | None, typer.Option(min=0, metavar="LINE", help="A table's header, if in doubt. 0: none.")
+]
+Quoted = Annotated[
+    bool | None, typer.Option(help="Whether quotation marks enclose cells, if in doubt.")
+]
+Sheet = Annotated[str, typer.Option(help="A workbook's sheet, if it has several.")]
+Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds the split and the weights.")]
 UTF_8 = "utf-8-sig"
 
@@ -76,14 +85,19 @@ def search(
     top: Annotated[int, typer.Option(min=1, help="How many sentences to print.")] = 5,
     column: Column = None,
     encoding: Encoding = UTF_8,
+    header: Header = None,
+    quoted: Quoted = None,
+    sheet: Sheet = "",
+    device: Device = "auto",
 ) -> None:
     """Print the sentences of a file that are nearest to a query: cosine, row and sentence."""
-    sentences = read_sentences(file, column, encoding)
+    sentences = read_sentences(file, column, Reading(encoding, header, quoted, sheet))
     from onevec.tools import encoding as tool
 
-    matches = tool.search(tool.open_encoder(model), query, sentences, top)
+    matches, rows = tool.search(tool.open_encoder(model, device), query, sentences, top)
     if not matches:
         raise OnevecError(f"{file} holds no sentences.")
+    typer.echo(f"Searched {rows:,} rows.", err=True)
     for cosine, row, text in matches:
         typer.echo(f"{cosine:.3f}\t{row}\t{' '.join(text.split())}")
 
@@ -95,14 +109,20 @@ def encode(
     model: Model = "bundled",
     column: Column = None,
     encoding: Encoding = UTF_8,
+    header: Header = None,
+    quoted: Quoted = None,
+    sheet: Sheet = "",
+    device: Device = "auto",
 ) -> None:
     """Write a vector for each row of a file. Row i of the output is row i of the input."""
     if output.suffix.lower() != ".npy":
         raise OnevecError(f"--output is {output}, and its name must end in .npy.")
-    sentences = read_sentences(file, column, encoding)
+    if output.exists() and file.exists() and output.samefile(file):
+        raise OnevecError(f"--output is {output}, which is the input. Choose another name.")
+    sentences = read_sentences(file, column, Reading(encoding, header, quoted, sheet))
     from onevec.tools import encoding as tool
 
-    encoder = tool.open_encoder(model)
+    encoder = tool.open_encoder(model, device)
     rows, blank = tool.encode_to_file(encoder, sentences, output)
     typer.echo(f"Wrote {output}, of shape ({rows}, {encoder.width}).")
     if blank:
@@ -123,14 +143,22 @@ def probe(
         str | None, typer.Option(help="Default: label, class or category.")
     ] = None,
     encoding: Encoding = UTF_8,
+    header: Header = None,
+    quoted: Quoted = None,
+    sheet: Sheet = "",
+    device: Device = "auto",
     seed: Seed = 0,
 ) -> None:
     """Print how well each model's frozen vectors predict the labels, beside the floors."""
     from onevec.tools import probing
     from onevec.tools.encoding import open_encoder
 
-    task = probing.read_task(file, test, column, label_column, encoding, seed)
-    scores = probing.probe({name: open_encoder(name) for name in model or ["bundled"]}, task, seed)
+    task = probing.read_task(
+        file, test, column, label_column, Reading(encoding, header, quoted, sheet), seed
+    )
+    scores = probing.probe(
+        {name: open_encoder(name, device) for name in model or ["bundled"]}, task, seed
+    )
     sizes = task["split"].value_counts()
     typer.echo(
         f"{task['label'].nunique()} classes. Rows: {sizes['train']:,} train, {sizes['dev']:,} dev, "
@@ -153,6 +181,10 @@ def train(
     ] = None,
     steps: Annotated[int | None, typer.Option(min=4, help="Default: by the text's size.")] = None,
     encoding: Encoding = UTF_8,
+    header: Header = None,
+    quoted: Quoted = None,
+    sheet: Sheet = "",
+    device: Device = "auto",
     seed: Seed = 0,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the model in the output folder.")
@@ -164,8 +196,8 @@ def train(
 
     chosen = RECIPES[recipe]
     find = corpora.pair_sources if chosen.paired else corpora.sentence_sources
-    sources = find(files, column or [], encoding)
-    typer.echo(training.train(sources, chosen, output, start, steps or 0, seed, overwrite))
+    sources = find(files, column or [], Reading(encoding, header, quoted, sheet))
+    typer.echo(training.train(sources, chosen, output, start, steps or 0, seed, overwrite, device))
     typer.echo(f"The model is in {output}. Try:\n  {corpora.search_command(sources[0], output)}")
 
 
@@ -260,6 +292,8 @@ def bench(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a sentence's script
+        sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *place, **more: f"Warning: {message}\n"
     try:
         app(prog_name="onevec")

@@ -1,17 +1,24 @@
 """Writing files so that a killed process never leaves half of one."""
 
+import glob
 import hashlib
 import json
 import os
+import platform
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from secrets import token_hex
 from typing import Any
+from zlib import crc32
 
+import psutil
 from filelock import FileLock, Timeout
 
 from onevec.errors import OnevecError
+
+_HOST = crc32(platform.node().encode())  # a process number means nothing on a cluster's other nodes
 
 
 def _remove(path: Path) -> None:
@@ -21,20 +28,52 @@ def _remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def _leftovers(path: Path, kind: str) -> list[Path]:
+    """What writers on this machine left beside `path` when they were killed."""
+    found = path.parent.glob(f".{glob.escape(path.name)}.{_HOST}-*-*.{kind}")
+    return [each for each in found if not psutil.pid_exists(int(each.stem.split("-")[-2]))]
+
+
+def recover(path: Path) -> None:
+    """Put back a folder whose writer was killed after moving it aside."""
+    for previous in _leftovers(path, "previous"):
+        with suppress(OSError):  # another process has come first
+            _remove(previous) if path.exists() else previous.rename(path)
+
+
+def _swap(scratch: Path, path: Path) -> None:
+    """No system call replaces a folder, so the old one waits aside until the new is in place."""
+    previous = scratch.with_suffix(".previous")
+    try:
+        while scratch.exists():
+            with suppress(FileNotFoundError):
+                path.rename(previous)
+            try:
+                scratch.rename(path)
+            except OSError:
+                if not path.exists():
+                    raise
+                _remove(previous)  # another writer's folder has just arrived
+    finally:
+        if previous.exists():
+            _remove(previous) if path.exists() else previous.rename(path)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path for a file or folder, which takes `path`'s place on success."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.partial")
-    _remove(scratch)
+    recover(path)
+    for stale in _leftovers(path, "partial"):
+        with suppress(FileNotFoundError):
+            _remove(stale)
+    scratch = path.with_name(f".{path.name}.{_HOST}-{os.getpid()}-{token_hex(4)}.partial")
     try:
         yield scratch
-        if scratch.is_dir():
-            _remove(path)
-        else:
-            with scratch.open("r+b") as written:
+        for file in filter(Path.is_file, [scratch, *scratch.rglob("*")]):
+            with file.open("r+b") as written:
                 os.fsync(written.fileno())
-        scratch.replace(path)
+        _swap(scratch, path) if scratch.is_dir() else scratch.replace(path)
     finally:
         _remove(scratch)
 

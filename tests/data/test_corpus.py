@@ -3,6 +3,7 @@ from collections import Counter
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from onevec import OnevecError
@@ -69,6 +70,18 @@ def test_each_filter_drops_its_row(build):
         "train": 37,
     }
     assert {*train["target"], *dev["target"]} == {row[0] for row in FILLER}
+
+
+@pytest.mark.parametrize("flipped", [False, True])
+def test_lengths_are_compared_on_the_scale_of_their_corpus(build, flipped):
+    rng = np.random.default_rng(0)
+    sizes = [(n, max(2, round(n * rng.lognormal(np.log(0.3), 0.2)))) for n in range(20, 420)]
+    sizes += [(300, 6), (30, 150)]  # no translations of each other
+    rows = [("e" * english, "漢" * chinese)[:: -1 if flipped else 1] for english, chinese in sizes]
+    counts, train, dev = build([(*row, 1) for row in rows])
+    assert counts["length ratio"] == 2
+    kept = pd.concat([train, dev])
+    assert set(zip(kept["target"], kept["text"], strict=True)) <= set(rows[:-2])
 
 
 def test_no_translation_of_a_dev_sentence_is_trained_on(build):

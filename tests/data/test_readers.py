@@ -1,18 +1,16 @@
+import gzip
 import json
+import os
 import zipfile
 
 import datasets
 import pytest
 
 from onevec import OnevecError
-from onevec.data.readers import (
-    MAX_LINE_CHARACTERS,
-    read_aligned,
-    read_lines,
-    read_novel,
-    read_table,
-)
+from onevec.data import readers
+from onevec.data.readers import MAX_LINE_CHARACTERS, read_aligned, read_lines, read_novel
 from onevec.data.sources import Row, Source, resolve
+from onevec.data.tables import read_table
 
 ROWS = [["Hello, you", "Szia"], ["NA", "1.0"]]
 
@@ -47,9 +45,9 @@ def test_quotation_marks_in_a_tsv_are_text(write):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("en\tde\na\tb\n", "no header with the columns en, hu"),
-        ("en,hu\nHello, you,Szia\n", "row 2: 3 fields"),
-        ("en\thu\nalone\n", "row 2: 1 fields"),
+        ("en\tde\na\tb\n", "no column hu. Its columns are en, de"),
+        ("en,hu\nHello, you,Szia\n", "line 2: 3 fields"),
+        ("en\thu\nalone\n", "line 2: 1 fields"),
         ('en,hu\n"open,a\nb,c\n', "unbalanced quotes"),
         ("en,hu,EN\na,b,c\n", "two columns named 'en'"),
         ("en,hu\na,tűz\n".encode("cp1250"), "`encoding`"),
@@ -77,6 +75,26 @@ def test_aligned_files_keep_blank_lines_in_step(write):
     assert list(rows) == [["one", "egy"], ["", "kettő"], ["three", "három"]]
     with pytest.raises(OnevecError, match="ends before line 2"):
         list(read_aligned(write("a", "one\ntwo\n"), write("b", "egy\n")))
+
+
+def test_a_lone_carriage_return_shifts_no_pair(write):
+    rows = read_aligned(write("a", "one\rand a half\ntwo\r\n"), write("b", "egy\nkettő\rés fél\n"))
+    assert list(rows) == [["one\rand a half", "egy"], ["two", "kettő\rés fél"]]
+    assert list(read_lines(write("c", "old\rMac\r"))) == ["old", "Mac"]
+
+
+def test_a_file_that_unpacks_beyond_reason_a_cut_one_and_a_pipe_are_refused(
+    write, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(readers, "MAX_UNPACKED_BYTES", 10_000)
+    packed = gzip.compress(b"a\n" * 1_000_000)
+    with pytest.raises(OnevecError, match="unpacks to over 100 times"):
+        list(read_lines(write("a.gz", packed)))
+    with pytest.raises(OnevecError, match=r"Cannot read .*b\.gz"):
+        list(read_lines(write("b.gz", gzip.compress(b"a line\n" * 99)[:-9])))
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(OnevecError, match="is not a file"):
+        list(read_lines(tmp_path / "pipe"))
 
 
 def test_a_novel_gives_its_body_without_notes(write):

@@ -3,6 +3,7 @@ import re
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,7 +19,10 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests += 1
         body = {"/cut": BODY[:100], "/corrupt": BODY.upper()}.get(self.path, BODY)
-        self.send_response(404 if self.path == "/gone" else 200)
+        busy = self.path == "/swamped" or (self.path == "/busy" and self.server.requests < 3)
+        self.send_response(429 if busy else 404 if self.path == "/gone" else 200)
+        if self.server.requests == 1:
+            self.send_header("Retry-After", "5")
         self.send_header("Content-Length", str(len(BODY)))
         self.end_headers()
         self.wfile.write(body)
@@ -55,6 +59,15 @@ def test_a_bad_download_leaves_nothing(server, name):
     with pytest.raises(OnevecError, match="download failed"):
         registry.fetch(served(server, name))
     assert not [path for path in registry.data_folder().rglob("*") if path.is_file()]
+
+
+def test_a_busy_server_is_asked_again_after_the_wait_that_it_names(server, monkeypatch):
+    monkeypatch.setattr(registry, "time", SimpleNamespace(sleep=(waits := []).append))
+    with pytest.raises(OnevecError, match=r"(?s)429.*Run the same command again"):
+        registry.fetch(served(server, "swamped"))
+    server.requests = 0
+    assert registry.fetch(served(server, "busy")).read_bytes() == BODY
+    assert waits == [5, 8, 30, 60, 5, 8]
 
 
 def test_a_damaged_copy_is_replaced_only_by_a_good_one(server, write):

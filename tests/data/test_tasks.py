@@ -5,7 +5,8 @@ import pytest
 from onevec import OnevecError
 from onevec.data import registry, sample, tasks
 from onevec.data.benchmarks import PublicBenchmarks, SampleBenchmarks
-from onevec.data.tasks import TaskFile, build_somo
+from onevec.data.task_files import TaskFile
+from onevec.data.tasks import build_somo
 from onevec.data.text import key
 from onevec.data.treebanks import Annotated, Word, read_conllu, read_nerkor
 

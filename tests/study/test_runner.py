@@ -1,4 +1,5 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import nbformat
@@ -100,6 +101,21 @@ def test_a_late_chapter_runs_alone_under_papermill(tmp_path):
 
     misspelt = python(*command, "-p", "sead", 1, cwd=tmp_path)
     assert misspelt.returncode and "Did you mean `seed`?" in misspelt.stderr
+
+
+def test_two_papermill_runs_share_one_folder(tmp_path):
+    def papermill(name):
+        notebook = project.NOTEBOOKS / "03_phase_1.ipynb"
+        return python("-m", "papermill", notebook, name, "-p", "bivase_steps", 20, cwd=tmp_path)
+
+    with ThreadPoolExecutor(2) as pool:
+        assert [done.returncode for done in pool.map(papermill, ["a.ipynb", "b.ipynb"])] == [0, 0]
+    first, second = (runner.used_results([tmp_path / name]) for name in ("a.ipynb", "b.ipynb"))
+    for ours, theirs in zip(first, second, strict=True):
+        assert ours["fingerprint"] == theirs["fingerprint"]
+        assert {ours["origin"], theirs["origin"]} == {"computed", "read back"}
+    assert len(pd.read_csv(tmp_path / "runs/sample/tables/phase-1-latent.csv")) == 9
+    assert not list(tmp_path.rglob("*.partial"))
 
 
 def test_a_failed_notebook_names_its_cell_and_reaches_no_book(tmp_path, monkeypatch, write):

@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics.pairwise import cosine_similarity
 
 import onevec
-from onevec.data.layouts import read_sentences
+from onevec.data.tables import Reading, read_sentences
 from onevec.tools import encoding
 
 ROWS = [
@@ -51,7 +51,7 @@ FILES = {
 def test_row_i_of_the_output_is_row_i_of_the_input(command, model, write, monkeypatch, name):
     monkeypatch.setattr(encoding, "CHUNK_CHARACTERS", 100)
     path = write(name, FILES[name])
-    assert list(read_sentences(path, None, "utf-8-sig")) == ROWS
+    assert list(read_sentences(path, None, Reading())) == ROWS
     code, out, _ = command("encode", path, "--output", "é é/out.npy", "--model", "tiny")
     assert code == 0 and "(8, 32)" in out and "vector: 1." in out
     vectors = np.load("é é/out.npy")
@@ -62,7 +62,7 @@ def test_row_i_of_the_output_is_row_i_of_the_input(command, model, write, monkey
 @pytest.mark.parametrize(("name", "separator"), [("a.tsv", "\t"), ("a.csv", ";"), ("a.txt", "\t")])
 def test_a_column_by_its_number(write, name, separator):
     path = write(name, f"1{separator}Yes, now.\n2{separator}No.\n3{separator}Never.")
-    assert list(read_sentences(path, "2", "utf-8")) == ["Yes, now.", "No.", "Never."]
+    assert list(read_sentences(path, "2", Reading())) == ["Yes, now.", "No.", "Never."]
 
 
 def test_an_empty_file_gives_no_rows(command, model, write):
@@ -84,11 +84,17 @@ def test_one_warning_counts_the_cut_sentences_of_all_chunks(model, monkeypatch, 
         ("a.txt", "fine".encode("utf-16-le"), [], "--encoding"),
         ("a.txt", "fine", ["--encoding", "klingon"], "unknown encoding"),
         ("a.txt", "fine\n" + "x" * 100_001, [], "line 2: longer than 100,000"),
-        ("a.csv", "id,words\n1,fine", [], "--column"),
-        ("a.csv", "id,text\n1,fine", ["--column", "words"], "columns words"),
-        ("a.csv", "id,text\n1,fine\n2,one,two", [], "row 3"),
+        ("a.csv", "id,words,more\n1,fine,too", [], "--column"),
+        (
+            "a.csv",
+            "id,text\n1,fine",
+            ["--column", "words"],
+            "no column words. Its columns are id, text",
+        ),
+        ("a.csv", "id,text\n1,fine\n2,one,two", [], "line 3"),
         ("a.jsonl", '{"text": "fine"}\n{"text": ["a"]}', [], "line 2"),
         ("a.txt", "fine", ["--model", "tiny/missing"], "no model folder"),
+        ("a.txt", "fine", ["--device", "gpu"], "not auto, cpu, cuda"),
         ("a.txt", "fine", ["--output", "a.txt"], ".npy"),
     ],
     ids=lambda value: str(value)[:16],
@@ -114,7 +120,7 @@ def test_a_huge_line_is_refused_without_being_read(write, name):
     path = write(name, b"x" * 30_000_000)
     tracemalloc.start()
     with pytest.raises(onevec.OnevecError, match="longer than"):
-        list(read_sentences(path, None, "utf-8"))
+        list(read_sentences(path, None, Reading()))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2_000_000
@@ -134,3 +140,11 @@ def test_a_model_that_only_sentence_transformers_knows(command, model, write, tm
     ours = command(*arguments)[1]
     (tmp_path / "tiny/onevec.json").unlink()
     assert command(*arguments)[1] == ours
+
+
+def test_the_output_may_not_be_the_input(command, write, tmp_path):
+    path = write("a.npy", "A sentence.")
+    (tmp_path / "link.npy").symlink_to(path)
+    for output in (path, "link.npy"):
+        assert "which is the input" in command("encode", path, "--output", output)[2]
+    assert path.read_text() == "A sentence."

@@ -1,6 +1,7 @@
 import csv
 import re
 import shlex
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 import onevec
 from onevec.data import sample
 from onevec.data.corpus import Selection, build_corpus, open_split
+from onevec.data.tables import Reading
 from onevec.models.sentence_model import SentenceModel
 from onevec.tools import corpora, training
 from onevec.tools.recipes import RECIPES
@@ -28,13 +30,13 @@ def pairs_file(write):
 
 
 def read_pairs(paths, columns=()):
-    (source,) = corpora.pair_sources(paths, list(columns), "utf-8-sig")
+    (source,) = corpora.pair_sources(paths, list(columns), Reading())
     rows = [row.texts for row in source.rows()]
     return [row[::-1] for row in rows] if source.languages[0] == corpora.TARGET else rows
 
 
 def sources_of(path):
-    return corpora.pair_sources([path], [], "utf-8-sig")
+    return corpora.pair_sources([path], [], Reading())
 
 
 def retrieved(model, pairs):
@@ -59,17 +61,22 @@ def test_pairs_are_the_same_however_they_are_saved(write):
     ]
     for paths in layouts:
         assert read_pairs(paths) == PAIRS.to_numpy().tolist(), paths
-    wide = [write("i.csv", PAIRS.rename_axis("id").to_csv())]
+    assert (
+        read_pairs([write("i.csv", PAIRS.rename_axis("id").to_csv())]) == PAIRS.to_numpy().tolist()
+    )
+    wide = [write("j.csv", PAIRS.assign(hu="Egy mondat.").to_csv(index=False))]
     assert read_pairs(wide, ["es", "en"]) == PAIRS.to_numpy().tolist()
-    with pytest.raises(onevec.OnevecError, match="--column es --column en"):
+    with pytest.raises(onevec.OnevecError, match=r"are es, en, hu\. .* --column es --column en"):
         read_pairs(wide)
 
 
 @pytest.mark.parametrize("recipe", ["laro", "vlaro"])
 def test_training_ends_with_a_score_and_a_command_that_works(command, pairs_file, tmp_path, recipe):
-    code, out, _ = command(
+    code, out, messages = command(
         "train", pairs_file, "--recipe", recipe, "--steps", 60, "--output", "out"
     )
+    counts = [int(n) for n in re.findall(r"\d+", re.search(r"Of \d+ rows.*", messages)[0])]
+    assert counts[0] == sum(counts[1:]) == len(PAIRS) and "there is no checkpoint" in messages
     assert code == 0 and {path.name for path in tmp_path.iterdir()} == {"out", pairs_file.name}
     model = onevec.load("out")
     assert (model.architecture.latent == "gaussian") == (recipe == "vlaro")
@@ -117,7 +124,7 @@ def test_a_long_training_is_cut_in_proportion_to_the_limit(
         raise KeyboardInterrupt
 
     planned = []
-    monkeypatch.setattr(training, "_trained", stop)
+    monkeypatch.setattr(training, "_say_if_resuming", stop)
     monkeypatch.setattr(training, "MIN_STEPS", 4)
     columns = ["--column", "es", "--column", "en"]
     for flops in (2e10, 4e10, 1e15, 2e15):
@@ -141,7 +148,12 @@ def test_a_stopped_training_goes_on_to_the_same_weights(command, pairs_file, mon
 
     with torch.nn.modules.module.register_module_forward_pre_hook(stopping):
         assert command(*arguments, "resumed")[0] and not (tmp_path / "resumed").exists()
-        assert command(*arguments, "resumed")[0] == 0 and steps == [0, 1, 2, 3, 3, 4, 5]
+        shutil.copytree(tmp_path / ".resumed.training", tmp_path / ".other.training")
+        code, _, messages = command(*arguments, "resumed")
+        assert code == 0 and steps == [0, 1, 2, 3, 3, 4, 5] and "Resuming from" in messages
+    assert re.search(
+        "Starting anew.* has another seed", command(*arguments, "other", "--seed", 1)[2]
+    )
     states = (onevec.load(name).state_dict() for name in ("whole", "resumed"))
     torch.testing.assert_close(*states, atol=0, rtol=0)
 

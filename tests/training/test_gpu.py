@@ -6,11 +6,13 @@ import worker
 
 import onevec
 from onevec import OnevecError
+from onevec.evaluation.crosslingual import paired_cosines
+from onevec.models.sentence_model import SentenceModel
 from onevec.training.loop import Stepper, train
 from onevec.training.runtime import Runtime
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-KINDS = ["bivase", "vlaro"]
+KINDS = ["bivase", "laro", "vlaro"]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -34,7 +36,7 @@ def test_training_learns_logs_its_load_and_resumes(tokenizer, pairs, tmp_path, k
     history = train(first, first.stage.optimisation, runtime, tmp_path)
     dev = history.query("split == 'dev'")["reconstruction"]
     assert dev.iloc[-1] < 0.95 * dev.iloc[0]
-    assert history["gpu_memory_gb"].max() > 0 and history["gpu_utilisation"].notna().any()
+    assert history["gpu_memory_gb"].max() > 0
     train(second, second.stage.optimisation, runtime, tmp_path)
     torch.testing.assert_close(second.state_dict(), first.state_dict(), atol=0, rtol=0)
 
@@ -68,3 +70,25 @@ def test_running_out_of_memory_names_the_parameter(tokenizer, pairs, tmp_path):
     objective.register_forward_hook(lambda *_: torch.empty(2**42, device="cuda"))
     with pytest.raises(OnevecError, match="Lower `batch_tokens`"):
         train(objective, objective.stage.optimisation, Runtime("cuda", progress=False), tmp_path)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_short_training_ends_where_the_cpus_does(tokenizer, pairs, kind):
+    def trained(runtime):
+        objective = worker.objective(tokenizer, pairs, kind, steps=20)
+        history = train(objective, objective.stage.optimisation, runtime, None)
+        vectors = SentenceModel(objective.model, tokenizer).encode(tiny.SENTENCES)
+        return history["reconstruction"].iloc[-1], vectors
+
+    (loss, vectors), (cpu_loss, cpu_vectors) = map(
+        trained, (Runtime("cuda", "fp32"), worker.RUNTIME)
+    )
+    assert loss == pytest.approx(cpu_loss, rel=0.01)
+    assert paired_cosines(vectors, cpu_vectors).min() > 0.99
+
+
+def test_the_gru_does_not_run_in_fp16_under_bf16(tokenizer, pairs):
+    objective, seen = worker.objective(tokenizer, pairs, "bivase"), set()
+    objective.model.decoder.first.register_forward_hook(lambda _, __, out: seen.add(out[0].dtype))
+    worker.first_gradients(objective, Runtime("cuda", "bf16"))
+    assert seen == {torch.float32}

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from itertools import islice
+from resource import RLIMIT_FSIZE, getrlimit, setrlimit
 
 import numpy as np
 import pandas as pd
@@ -87,6 +88,20 @@ def test_a_non_finite_loss_stops_and_keeps_the_last_good_checkpoint(tokenizer, s
         run(objective, tmp_path, worker.RUNTIME)
     state = torch.load(tmp_path / "checkpoint.pt")
     assert state["step"] == 5 and all(weight.isfinite().all() for weight in state["model"].values())
+
+
+def test_a_full_disk_leaves_the_last_good_checkpoint(tokenizer, sentences, tmp_path):
+    objective, limits = worker.objective(tokenizer, sentences, "bivase"), getrlimit(RLIMIT_FSIZE)
+    objective.register_forward_hook(
+        lambda _, b, __: setrlimit(RLIMIT_FSIZE, (100_000, limits[1])) if b[0].step == 5 else None
+    )
+    try:
+        with pytest.raises(OnevecError, match="Is the disk full"):
+            run(objective, tmp_path, worker.RUNTIME)
+    finally:
+        setrlimit(RLIMIT_FSIZE, limits)
+    assert torch.load(tmp_path / "checkpoint.pt")["step"] == 5
+    assert {path.name for path in tmp_path.iterdir()} == {"checkpoint.pt", "tensorboard"}
 
 
 def test_running_out_of_memory_names_the_parameter(tokenizer, sentences, tmp_path):

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from onevec.data import registry, sample, tasks, treebanks
-from onevec.data.readers import read_aligned, read_lines, read_table
+from onevec.data.readers import read_aligned, read_lines
+from onevec.data.tables import Reading, read_table
 from onevec.files import read_json
 
 # ISO 639-3 to ISO 639-1. A language with no two-letter code keeps its three letters.
@@ -60,7 +61,8 @@ class PublicBenchmarks:
         columns = ["language", "pairID", "sentence1", "sentence2"]
         paths = map(registry.fetch, registry.files_of("xnli", "xnli_test"))
         rows = pd.DataFrame(
-            [r for path in paths for r in read_table(path, columns)], columns=columns
+            [r for path in paths for r in read_table(path, columns, tasks.PLAIN_TSV)],
+            columns=columns,
         )
         sides = rows.melt(columns[:2]).drop_duplicates(["language", "pairID", "variable"])
         both = sides.pivot(index=["pairID", "variable"], columns="language", values="value")
@@ -72,7 +74,7 @@ class PublicBenchmarks:
 
     def _stsb(self, language: str, split: str) -> pd.DataFrame:
         path = registry.fetch(_file("stsb", language, f"-{split}."))
-        rows = read_table(path, [1, 2, 3], separator=",")
+        rows = read_table(path, [1, 2, 3], Reading(header=0, separator=","))
         return pd.DataFrame(rows, columns=["first", "second", "score"]).astype({"score": float})
 
     def xquad(self) -> pd.DataFrame:
@@ -111,7 +113,9 @@ class PublicBenchmarks:
         for file in registry.files_of("tatoeba-test") + registry.files_of("ntrex"):
             yield from read_lines(registry.fetch(file))
         for file in registry.files_of("xnli"):
-            for row in read_table(registry.fetch(file), ["sentence1", "sentence2"]):
+            for row in read_table(
+                registry.fetch(file), ["sentence1", "sentence2"], tasks.PLAIN_TSV
+            ):
                 yield from row
         for language in ("en", "es"):
             for split in ("dev", "test"):

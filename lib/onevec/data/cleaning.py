@@ -1,6 +1,9 @@
 """The filters that each row passes on its own, in the role of Bifixer and Bicleaner."""
 
+import math
+import statistics
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,16 +28,30 @@ class CleanRow(NamedTuple):
     keys: list[int]
 
 
-def clean(row: Row, rules: Cleaning, held_out: set[int], counts: Counter[str]) -> CleanRow | None:
+def typical_ratio(rows: Iterable[Row]) -> float:
+    """How much longer a corpus's second side is: Chinese takes a third of English's characters.
+
+    It is rounded to a power of two, so that it does not depend on which rows were looked at.
+    """
+    lengths = ([len(text) for text in row.texts] for row in rows)
+    logs = [math.log2(sides[-1] / sides[0]) for sides in lengths if min(sides)]
+    return 2.0 ** round(statistics.median(logs or [0]))
+
+
+def clean(
+    row: Row, rules: Cleaning, held_out: set[int], counts: Counter[str], ratio: float = 1.0
+) -> CleanRow | None:
     """The normalised row, or None if a filter drops it. `counts` records what happened."""
     texts = [normalise(text) for text in row.texts]
     keys = [key(text) for text in texts]
     shortest, longest = min(map(len, texts)), max(map(len, texts))
+    # Both sides' lengths, in the characters of the wordier one.
+    low, high = sorted([len(texts[0]) * max(ratio, 1), len(texts[-1]) / min(ratio, 1)])
     if not all(keys):
         reason = "no words"
     elif shortest < rules.min_characters or longest > rules.max_characters:
         reason = "length"
-    elif (longest + RATIO_SMOOTHING) / (shortest + RATIO_SMOOTHING) > rules.max_length_ratio:
+    elif (high + RATIO_SMOOTHING) / (low + RATIO_SMOOTHING) > rules.max_length_ratio:
         reason = "length ratio"
     elif row.score is not None and not row.score >= rules.min_score:
         reason = "low score"

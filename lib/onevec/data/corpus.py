@@ -7,6 +7,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 from datasets import Dataset
 
-from onevec.data.cleaning import REASONS, Cleaning, clean
+from onevec.data.cleaning import REASONS, Cleaning, clean, typical_ratio
 from onevec.data.sources import Source, resolve
 from onevec.errors import OnevecError
 
@@ -87,9 +88,12 @@ class _FirstPass:
             labels = [pa.repeat(label, len(texts)) for label in stratum]
             return pa.table([texts, targets, *labels], schema=SCHEMA)
 
-        for raw in source.rows():
+        rows = source.rows()
+        head = list(islice(rows, CHUNK_ROWS))
+        ratio = typical_ratio(head)
+        for raw in chain(head, rows):
             counts["read"] += 1
-            if (row := clean(raw, self.rules, self.held_out, counts)) is None:
+            if (row := clean(raw, self.rules, self.held_out, counts, ratio)) is None:
                 continue
             counts["normalised"] += row.texts[side] != raw.texts[side]
             texts.append(row.texts[side])

@@ -64,6 +64,7 @@ def token_ids(
 ) -> list[list[int]]:
     """Each sentence's tokens, between its start and end marks, cut to `max_tokens` in all."""
     backend = tokenizer.backend_tokenizer
+    backend.encode_special_tokens = True  # "</s>" in a sentence is text; a copy forgets this
     backend.no_padding()
     backend.enable_truncation(max_tokens)
     return [encoding.ids for encoding in backend.encode_batch_fast(sentences)]

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from onevec.data import registry
-from onevec.data.readers import read_aligned, read_lines, read_novel, read_table
+from onevec.data.readers import read_aligned, read_novel
+from onevec.data.tables import Reading, Table, read_sentences
 from onevec.errors import OnevecError
 from onevec.files import sha256
 
@@ -37,8 +38,10 @@ class Source(BaseModel):
         default=[], description="One for each language; default: its code."
     )
     score_column: Column | None = None
-    separator: str = Field(default="\t", min_length=1)
+    separator: str | None = Field(default=None, min_length=1)
     encoding: str = "utf-8-sig"
+    header: Annotated[int, Field(ge=0)] | None = None
+    quoted: bool | None = None
     member: str = ""
     config: str | None = None
     split: str = "train"
@@ -73,22 +76,27 @@ class Source(BaseModel):
 
     def rows(self) -> Iterator[Row]:
         paths = self.local_paths()
+        reading = Reading(self.encoding, self.header, self.quoted, self.member, self.separator)
         if self.format == "text":
-            return (Row([line]) for line in read_lines(paths[0], self.encoding, self.member))
+            return (Row([text]) for text in read_sentences(paths[0], None, reading, exact=False))
         if self.format == "tei":
             return (Row([sentence]) for sentence in read_novel(paths[0], self.languages[0]))
         if self.format == "moses":
             return map(Row, read_aligned(paths[0], paths[1], self.encoding))
-        columns: list[str | int] = [*(self.columns or self.languages)]
-        columns += [] if self.score_column is None else [self.score_column]
+        scores = [] if self.score_column is None else [self.score_column]
         if self.format == "hub":
-            return map(self._scored, self._hub_cells(columns))
-        cells = read_table(paths[0], columns, self.encoding, self.separator, self.member)
-        return map(self._scored, cells)
+            return map(self._scored, self._hub_cells([*(self.columns or self.languages), *scores]))
+        table = Table(paths[0], reading, self.columns or self.languages, exact=False)
+        # With no header, and no other text in the file, the languages come in their order.
+        unnamed = not (self.columns or table.names) and len(table.sentence_places()) == len(
+            self.languages
+        )
+        places = table.sentence_places([] if unnamed else self.columns or self.languages)
+        return map(self._scored, table.rows([*places, *map(table.place, scores)], keep_empty=True))
 
     def _scored(self, cells: list[str]) -> Row:
-        if self.score_column is None:
-            return Row(cells)
+        if self.score_column is None or not any(cells):
+            return Row(cells[: len(self.languages)])
         try:
             return Row(cells[:-1], float(cells[-1].replace(",", ".")))
         except ValueError:
@@ -135,7 +143,7 @@ def _registered(collection: str) -> Iterator[Source]:
     for file in registry.files_of(collection):
         corpora.setdefault(file.corpus, []).append(file)
     layouts: dict[str, dict[str, Any]] = {
-        "tab": {"format": "table", "columns": [1, 2]},
+        "tab": {"format": "table", "columns": [1, 2], "separator": "\t"},
         "sep": {"format": "table", "columns": [1, 2], "separator": "<sep>"},
     }
     for files in corpora.values():
@@ -145,6 +153,8 @@ def _registered(collection: str) -> Iterator[Source]:
             path=[file.path for file in files],
             languages=",".join(file.languages for file in files).split(","),
             member=files[0].member,
+            header=0,
+            quoted=False,
             **layouts.get(files[0].format, {"format": files[0].format}),
         )
 

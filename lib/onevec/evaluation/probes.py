@@ -42,6 +42,7 @@ class Task:
     language: str
     table: Any  # the stored result that holds it
     max_rows: int = 0  # for training, and half as many for dev; 0: all
+    batch_size: int = 0  # of its searches; 0: the standard one
 
     def rows(self) -> pd.DataFrame:
         rows = pd.read_parquet(self.table.files / "rows.parquet")

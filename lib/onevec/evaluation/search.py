@@ -13,6 +13,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from optuna.trial import TrialState
 
 from onevec.errors import Diverged
+from onevec.evaluation.probes import Task
 from onevec.training.finetuning import Classification, FineTuning
 
 Fit = Callable[[FineTuning, Callable[[float], None]], tuple[Classification, pd.DataFrame]]
@@ -30,6 +31,10 @@ class Search:
     rates: tuple[float, float]
     whole_schedule: bool = False  # also the first rate and the momentum, which the paper fixes
     grid: dict[str, list[Any]] = field(default_factory=dict)
+
+    def for_task(self, task: Task) -> "Search":
+        size = task.batch_size or self.standard.batch_size
+        return replace(self, standard=replace(self.standard, batch_size=size))
 
     def space(self) -> dict[str, BaseDistribution]:
         if self.grid:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from transformers import AutoModelForMaskedLM, PreTrainedTokenizerFast
 
@@ -85,6 +86,8 @@ def build_autoencoder(
     )
     model = Autoencoder(adopted, encoder)
     if isinstance(model.decoder, TransformerDecoder):
-        language_model = load_pretrained(AutoModelForMaskedLM, architecture.start)
+        language_model = load_pretrained(
+            AutoModelForMaskedLM, architecture.start, dtype=torch.float32
+        )
         model.decoder.start_from(language_model, architecture.start_intact)
     return model

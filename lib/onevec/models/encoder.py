@@ -21,7 +21,7 @@ def build_encoder(architecture: Architecture, tokenizer: PreTrainedTokenizerFast
         "attention_probs_dropout_prob": a.dropout,
     }
     if a.start:
-        return load_pretrained(AutoModel, a.start, **rates)
+        return load_pretrained(AutoModel, a.start, dtype=torch.float32, **rates)
     sizes: dict[str, Any] = {
         "vocab_size": len(tokenizer),
         "hidden_size": a.width,

@@ -13,7 +13,7 @@ from torch import nn
 from transformers import AutoModel, AutoTokenizer, PreTrainedTokenizerFast, logging
 
 from onevec.errors import ForeignModel, OnevecError
-from onevec.files import read_json, replacing, sha256, write_json
+from onevec.files import read_json, recover, replacing, sha256, write_json
 from onevec.models.architecture import Architecture
 from onevec.models.autoencoder import Autoencoder
 from onevec.models.location import DESCRIPTION
@@ -62,6 +62,7 @@ def _no_progress_bars() -> Iterator[None]:
 
 def check_replaceable(folder: Path) -> None:
     """Saving replaces the whole folder, so it may hold a model and nothing else."""
+    recover(folder.resolve())
     if folder.is_file():
         raise OnevecError(f"{folder} is a file. Choose a new or empty folder.")
     names = sorted(path.name for path in folder.iterdir()) if folder.exists() else []
@@ -71,6 +72,18 @@ def check_replaceable(folder: Path) -> None:
         )
 
 
+def _save_tokenizer(tokenizer: PreTrainedTokenizerFast, folder: Path) -> None:
+    """So that transformers 4 opens it too, and every library keeps `</s>` in a sentence as text."""
+    tokenizer.save_pretrained(folder)
+    settings = read_json(folder / "tokenizer_config.json") | {"split_special_tokens": True}
+    if settings["tokenizer_class"] == "TokenizersBackend":
+        settings["tokenizer_class"] = "PreTrainedTokenizerFast"
+        # Version 4 overwrites the tokenizer's own setting with this one.
+        first_step = tokenizer.backend_tokenizer.pre_tokenizer
+        settings["add_prefix_space"] = getattr(first_step, "add_prefix_space", False)
+    write_json(folder / "tokenizer_config.json", settings)
+
+
 def save_folder(
     model: Autoencoder, tokenizer: PreTrainedTokenizerFast, folder: Path, half: bool = False
 ) -> None:
@@ -78,7 +91,7 @@ def save_folder(
     check_replaceable(folder)
     with _no_progress_bars(), replacing(folder.resolve()) as scratch:
         model.encoder.save_pretrained(scratch)
-        tokenizer.save_pretrained(scratch)
+        _save_tokenizer(tokenizer, scratch)
         listed = [{"path": "", "type": "Transformer"}]
         for name, (config, _) in _stock_modules(model).items():
             write_json(scratch / name / "config.json", config)

@@ -6,6 +6,17 @@ from torch import Tensor, nn
 from onevec.data.packing import Packed
 from onevec.models.layers import dropout
 
+# Autocast runs cuDNN's GRU in fp16 whatever it was asked for, and bf16 has no gradient scaler.
+FP32_UNDER_BF16 = ("cuda",)
+
+
+def _run(layer: nn.GRU, inputs: Tensor, state: Tensor) -> Tensor:
+    kind = inputs.device.type
+    if kind in FP32_UNDER_BF16 and torch.get_autocast_dtype(kind) == torch.bfloat16:
+        with torch.autocast(kind, enabled=False):
+            return layer(inputs.float(), state[None].float())[0]
+    return layer(inputs, state[None])[0]
+
 
 class GruDecoder(nn.Module):
     """In the paper's wiring, layer 2 starts from the mean of z and layer 1's last state.
@@ -33,10 +44,10 @@ class GruDecoder(nn.Module):
     def forward(self, tokens: Packed, z: Tensor, table: nn.Embedding, language: int = 0) -> Tensor:
         """The state from which each next token is predicted, (T, width)."""
         inputs = dropout(self.bridge(table(tokens.ids)), self.rate, self.training)
-        first, _ = self.first(tokens.pad(inputs), z[None])
+        first = _run(self.first, tokens.pad(inputs), z)
         last_state = first[torch.arange(len(z), device=z.device), tokens.lengths - 1]
         inputs = dropout(self.first_norm(first), self.rate, self.training)
-        second, _ = self.second(inputs, self._handed_on(z, last_state)[None])
+        second = _run(self.second, inputs, self._handed_on(z, last_state))
         return dropout(self.second_norm(tokens.unpad(second)), self.rate, self.training)
 
     def start(self, z: Tensor) -> list[Tensor]:

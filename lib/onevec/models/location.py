@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from onevec.errors import CannotLoad, ForeignModel
+from onevec.files import recover
 
 BUNDLED = Path(__file__).parents[1] / "pretrained"
 DESCRIPTION = "onevec.json"
@@ -15,6 +16,7 @@ def find_folder(model: str | Path) -> Path:
     if model == "bundled":
         return BUNDLED
     path = Path(model).expanduser()
+    recover(path.resolve())
     if path.exists():
         return path
     # In runs/vlaro, where runs is a folder, the second part is misspelt and no Hub name.

@@ -23,6 +23,7 @@ from onevec.models.latent import Posterior
 ENCODE_TOKENS = {"cpu": 1024}  # a batch whose activations stay in a CPU's cache
 DEFAULT_ENCODE_TOKENS = 32_768
 DECODE_ROWS = 256
+UNIT_TOLERANCE = 0.01  # of a length of 1, after a store has rounded the vector
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -144,6 +145,33 @@ class SentenceModel(nn.Module):
             raise OnevecError("`decode` takes finite vectors.")
         return torch.tensor(z.reshape(-1, self.width).copy(), device=self.device)
 
+    def _generate(self, z: Tensor, beams: int, language: int, max_tokens: int) -> list[list[int]]:
+        start, end = self.token_ids([""])[0]
+        limit = min(max_tokens, self.architecture.max_tokens)
+        return [
+            ids
+            for chunk in z.split(max(1, DECODE_ROWS // beams))
+            if len(chunk)
+            for ids in generate(self.autoencoder, chunk, start, end, limit, beams, language)
+        ]
+
+    @torch.no_grad()
+    def _with_length(self, directions: Tensor, language: int, max_tokens: int) -> Tensor:
+        """Give unit vectors back their length, which the decoder needs.
+
+        Each is decoded at a guessed length, and then takes that of the decoded sentence's vector.
+        """
+        start, end = self.token_ids([""])[0]
+        guess = np.random.default_rng(0).integers(len(self.tokenizer), size=(16, 6)).tolist()
+
+        def lengths(sentences: list[list[int]]) -> Tensor:
+            marked = [[start, *ids[: self.architecture.max_tokens - 2], end] for ids in sentences]
+            parts = (marked[n : n + DECODE_ROWS] for n in range(0, len(marked), DECODE_ROWS))
+            return torch.cat([self(pack(p).to(self.device)) for p in parts]).norm(dim=1)[:, None]
+
+        drafts = self._generate(directions * lengths(guess).mean(), 1, language, max_tokens)
+        return directions * lengths(drafts)
+
     def decode(
         self, vectors: np.ndarray, beams: int = 1, language: str | None = None, max_tokens: int = 80
     ) -> list[str]:
@@ -154,15 +182,11 @@ class SentenceModel(nn.Module):
         if language is not None and language not in targets:
             raise OnevecError(f"This model was not trained to translate into {language!r}.")
         z = self._latents(vectors)
-        start, end = self.token_ids([""])[0]
-        limit = min(max_tokens, self.architecture.max_tokens)
         number = 0 if language is None else targets.index(language)
-        texts = [
-            self.tokenizer.backend_tokenizer.decode(ids).strip()
-            for chunk in z.split(max(1, DECODE_ROWS // beams))
-            if len(chunk)
-            for ids in generate(self.autoencoder, chunk, start, end, limit, beams, number)
-        ]
+        if (unit := (z.norm(dim=1) - 1).abs() < UNIT_TOLERANCE).any():
+            z[unit] = self._with_length(z[unit], number, max_tokens)
+        decoded = self._generate(z, beams, number, max_tokens)
+        texts = [self.tokenizer.backend_tokenizer.decode(ids).strip() for ids in decoded]
         words = self.tokenizer.init_kwargs.get("capitalised_words")
         return texts if words is None else restore_capitals(texts, words.split())
 

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from onevec.data.benchmarks import TATOEBA
 from onevec.data.sources import COLLECTIONS, Source, Strings
-from onevec.data.tasks import TaskFile
+from onevec.data.task_files import TaskFile
 from onevec.errors import nearest
 from onevec.models.architecture import Pooling
 

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from onevec.data.readers import read_lines
 from onevec.data.sources import Source
-from onevec.data.tasks import TaskFile
+from onevec.data.task_files import TaskFile
 from onevec.errors import OnevecError, nearest
 from onevec.files import read_json
 from onevec.study import cells, kinds, project

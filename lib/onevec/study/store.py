@@ -146,6 +146,11 @@ class Stored:
         """The hash of what the notebooks say of this call: its code and all its arguments."""
         return self._prepare(*args, **kwargs)[1].signature
 
+    def folder(self, *args: Any, **kwargs: Any) -> Path:
+        """Where this call's result is, or will be."""
+        name, call = self._prepare(*args, **kwargs)
+        return current().folder / "steps" / name / call.key
+
     def __call__(self, *args: Any, **kwargs: Any) -> Result:
         store, (name, call) = current(), self._prepare(*args, **kwargs)
         folder = store.folder / "steps" / name / call.key

@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from onevec.errors import ForeignModel, OnevecError, TruncationWarning
 from onevec.files import replacing
+from onevec.models.device import choose_device
 from onevec.models.location import find_folder
 from onevec.models.sentence_model import SentenceModel
 
@@ -25,14 +26,14 @@ class Match(NamedTuple):
     text: str
 
 
-def open_encoder(name: str) -> Any:
+def open_encoder(name: str, device: str) -> Any:
     """A model of ours, or any other that sentence-transformers opens."""
     try:
-        return SentenceModel.load(find_folder(name))
+        return SentenceModel.load(find_folder(name), choose_device(device))
     except ForeignModel:
         from onevec.evaluation.encoders import PretrainedEncoder
 
-        return PretrainedEncoder(name)
+        return PretrainedEncoder(name, str(choose_device(device)))
 
 
 @contextmanager
@@ -83,13 +84,16 @@ def unit_length(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
 
 
-def search(model: Any, query: str, sentences: Iterable[str], top: int) -> list[Match]:
-    """The nearest sentences by cosine. Blank rows are counted, and never found."""
+def search(model: Any, query: str, sentences: Iterable[str], top: int) -> tuple[list[Match], int]:
+    """The nearest sentences by cosine, and the number of rows. A blank row is never found."""
     if not query.strip():
         raise OnevecError("The query is empty.")
 
+    done = 0
+
     def matches() -> Iterator[Match]:
-        direction, done = unit_length(model.encode([query]))[0], 0
+        nonlocal done
+        direction = unit_length(model.encode([query]))[0]
         for chunk in _chunks(sentences):
             cosines = (unit_length(model.encode(chunk)) @ direction).tolist()
             rows = range(done + 1, done + len(chunk) + 1)
@@ -97,4 +101,4 @@ def search(model: Any, query: str, sentences: Iterable[str], top: int) -> list[M
             done += len(chunk)
 
     with one_truncation_warning():
-        return heapq.nlargest(top, matches(), key=lambda match: match.cosine)
+        return heapq.nlargest(top, matches(), key=lambda match: match.cosine), done

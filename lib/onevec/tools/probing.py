@@ -1,14 +1,15 @@
 """The frozen probe on the user's labelled table, for any models and the floors."""
 
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from onevec.data import layouts
-from onevec.data.readers import has_columns, read_table
-from onevec.data.tasks import task_from_rows
+from onevec.data import tables
+from onevec.data.tables import Reading, Table
+from onevec.data.task_files import task_from_rows
 from onevec.errors import OnevecError
 from onevec.evaluation.encoders import CharacterTfidf
 from onevec.evaluation.intervals import bootstrap, mcc, mcc_difference
@@ -21,26 +22,28 @@ MAX_ROWS = 200_000
 
 
 def _rows(
-    path: Path, text: str | None, label: str | None, encoding: str, with_split: bool
+    path: Path, text: str | None, label: str | None, reading: Reading, with_split: bool
 ) -> list[list[str]]:
-    columns = [
-        text or layouts.usual_column(path, layouts.TEXT_NAMES, "--column", encoding),
-        label or layouts.usual_column(path, layouts.LABEL_NAMES, "--label-column", encoding),
-    ]
-    if with_split and has_columns(path, [*columns, "split"], encoding):
-        columns.append("split")
-    layout, rows = layouts.chosen_layout(path, columns, encoding), []
-    for row in read_table(path, layout.columns, encoding, layout.separator):
-        rows.append(row)
-        if len(rows) > MAX_ROWS:
-            raise OnevecError(f"{path} has over {MAX_ROWS:,} rows. Probe a random part of it.")
+    table = Table(path, reading, tables.chosen_columns([*filter(None, [text, label])]))
+    if not (label := label or next((n for n in tables.LABEL_NAMES if n in table.names), None)):
+        raise OnevecError(
+            f"{path} has no column named label or class. {table.listing()} "
+            "Choose one with --label-column."
+        )
+    others = [*tables.chosen_columns([label]), *["split"] * (with_split and "split" in table.names)]
+    text_place = tables.text_place(table, *tables.chosen_columns([text] if text else []))
+    if text_place == table.place(others[0]):
+        raise OnevecError(f"{path}: the labels are the only text. Choose the sentences' --column.")
+    found = table.rows([text_place, *map(table.place, others)], keep_empty=True)
+    if len(rows := list(islice(found, MAX_ROWS + 1))) > MAX_ROWS:
+        raise OnevecError(f"{path} has over {MAX_ROWS:,} rows. Probe a random part of it.")
     return rows
 
 
 def read_task(
-    path: Path, test: Path | None, text: str | None, label: str | None, encoding: str, seed: int
+    path: Path, test: Path | None, text: str | None, label: str | None, reading: Reading, seed: int
 ) -> pd.DataFrame:
-    rows = _rows(path, text, label, encoding, with_split=test is None)
+    rows = _rows(path, text, label, reading, with_split=test is None)
     if (classes := len({row[1] for row in rows})) > MAX_CLASSES:
         raise OnevecError(
             f"{path} has {classes:,} different labels, and the limit is {MAX_CLASSES}. "
@@ -48,12 +51,14 @@ def read_task(
         )
     if test is None:
         return task_from_rows(rows, path, seed)
-    tested = _rows(test, text, label, encoding, with_split=False)
-    if not tested:
+    tested = _rows(test, text, label, reading, with_split=False)
+    if not any(map(any, tested)):
         raise OnevecError(f"{test} has no rows.")
     if unknown := {row[1] for row in tested} - {row[1] for row in rows} - {""}:
         raise OnevecError(f"{test} has the label {min(unknown)!r}, which {path} lacks.")
-    both = [[*row, "train"] for row in rows] + [[*row, "test"] for row in tested]
+    both = [
+        [*r, split * any(r)] for split, part in (("train", rows), ("test", tested)) for r in part
+    ]
     return task_from_rows(both, f"{path} with {test}", seed)
 
 
@@ -61,7 +66,9 @@ def _floors(models: dict[str, Any], task: pd.DataFrame, seed: int) -> dict[str, 
     floors: dict[str, Any] = {"tfidf": CharacterTfidf(split_of(task, "train")[0])}
     ours = (m for m in models.values() if isinstance(m, SentenceModel) and not m.architecture.start)
     if (first := next(ours, None)) is not None:
-        floors["untrained"] = SentenceModel.new(first.architecture, first.tokenizer, seed)
+        floors["untrained"] = SentenceModel.new(first.architecture, first.tokenizer, seed).to(
+            first.device
+        )
     return floors
 
 

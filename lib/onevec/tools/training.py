@@ -10,19 +10,20 @@ import torch
 import transformers
 from transformers import AutoTokenizer
 
-from onevec.data.cleaning import REASONS, Cleaning
+from onevec.data.cleaning import Cleaning
 from onevec.data.corpus import Selection, build_corpus, open_split
 from onevec.data.sources import Source
 from onevec.data.tokenizer import load_tokenizer, train_tokenizer, write_tokens
 from onevec.errors import OnevecError
-from onevec.files import only_run
+from onevec.files import only_run, read_json, write_json
 from onevec.models.architecture import Architecture
 from onevec.models.autoencoder import Autoencoder
+from onevec.models.device import choose_device
 from onevec.models.folder import check_replaceable
 from onevec.models.location import DESCRIPTION, find_folder
 from onevec.models.sentence_model import SentenceModel
 from onevec.study import store
-from onevec.study.results import Result
+from onevec.study.results import ENTRY, Result
 from onevec.study.store import WORK, files, say, stored
 from onevec.tools.corpora import TARGET, TEXT, describe
 from onevec.tools.recipes import Recipe
@@ -30,12 +31,12 @@ from onevec.training import loop
 from onevec.training.pretraining import Pretraining, Stage
 from onevec.training.runtime import Runtime
 
+COMMAND = "command.json"  # in the work folder: what its last run was asked for
 MIN_ROWS = 20
 MIN_STEPS = 40
 DEV_ROWS = 1000
 CHECKPOINT_SECONDS = 20
-# Scripts differ in how much one character says, so lengths are judged loosely.
-RULES = Cleaning(min_characters=1, max_length_ratio=6)
+RULES = Cleaning(min_characters=1)
 CONTINUING_PASSES = 4  # going on from a model, fewer passes keep more of what it knows
 
 
@@ -58,7 +59,7 @@ SIZES = {  # by the most bytes of text; a larger model would read too little wit
 @stored("corpus")
 def _corpus(sources: list[Source], selection: Selection) -> dict[str, Any]:
     report = build_corpus(sources, selection, RULES, set(), files())
-    counts = {name: report[name].sum() for name in ("read", *REASONS, "dev", "train")}
+    counts = report.select_dtypes("number").sum().drop("normalised").to_dict()
     return counts | {"bytes": (files() / "train.arrow").stat().st_size}
 
 
@@ -66,7 +67,8 @@ def _read(sources: list[Source], paired: bool, seed: int) -> Result:
     for source in sources:
         say(f"Reading {describe(source)}")
     corpus = _corpus(sources, Selection((TEXT,), (TARGET,) * paired, dev_rows=DEV_ROWS, seed=seed))
-    dropped = ", ".join(f"{corpus[name]:,} for {name}" for name in REASONS if corpus[name])
+    counts = {n: c for n, c in corpus.values.items() if n not in ("read", "dev", "train", "bytes")}
+    dropped = ", ".join(f"{count:,} ({reason})" for reason, count in counts.items() if count)
     say(
         f"Of {corpus['read']:,} rows, {corpus['train']:,} train and {corpus['dev']:,} are for "
         f"the dev score. Dropped: {dropped or 'none'}."
@@ -129,6 +131,21 @@ def _steps(recipe: Recipe, start: Result, tokens: Result, stage: Stage, passes: 
     return max(MIN_STEPS, int(min(wanted, recipe.max_flops / objective.flops_per_step())))
 
 
+def _say_if_resuming(first_stage: Path, asked: dict[str, Any]) -> None:
+    work = store.current().folder
+    before = read_json(work / COMMAND) if (work / COMMAND).exists() else asked
+    write_json(work / COMMAND, asked)
+    if (first_stage / ENTRY).exists() or any(first_stage.glob(f"files/{WORK}/checkpoint.pt")):
+        say(f"Resuming from the checkpoint in {work}.")
+    elif any(work.glob(f"steps/*/*/files/{WORK}/checkpoint.pt")):
+        changed = " and ".join(name for name in asked if asked[name] != before.get(name))
+        say(
+            f"Starting anew: the checkpoint in {work} has another {changed or 'version of onevec'}."
+        )
+    else:
+        say("Starting anew: there is no checkpoint.")
+
+
 def _train(
     recipe: Recipe, corpus: Result, folder: Path | None, steps: int, seed: int
 ) -> list[Result]:
@@ -146,6 +163,14 @@ def _train(
     passes = CONTINUING_PASSES if adapted else size.passes
     steps = steps or _steps(recipe, done[0], tokens, stages(MIN_STEPS)[-1], passes)
     say(f"Training for {steps:,} steps. If it stops, the same command goes on from where it was.")
+    asked = {
+        "text": corpus.entry["inputs"]["sources"],
+        "number of steps": steps,
+        "seed": seed,
+        "start": done[0].content * bool(adapted),
+    }
+    first = _trained.folder(1, done[0], tokens, stages(steps)[0], store.current().runtime)
+    _say_if_resuming(first, asked | {"recipe": repr(recipe.architecture)})
     for stage in stages(steps):
         done.append(_trained(len(done), done[-1], tokens, stage, store.current().runtime))
     return done[1:]
@@ -172,18 +197,28 @@ def train(
     steps: int = 0,
     seed: int = 0,
     overwrite: bool = False,
+    device: str = "auto",
 ) -> str:
     """Train, save the model at `output`, and return its dev score in words."""
 
     def check_output() -> None:
         check_replaceable(output)
+        inputs = (path.resolve() for source in sources for path in source.local_paths())
+        if inside := [path for path in inputs if path.is_relative_to(output.resolve())]:
+            raise OnevecError(f"{inside[0]} is an input. Choose another --output.")
         if (output / DESCRIPTION).exists() and not overwrite:
             raise OnevecError(f"{output} holds a model. Choose another --output, or --overwrite.")
 
     check_output()
     start_folder = find_folder(start) if start else None
     work = output.resolve().with_name(f".{output.resolve().name}.training")
-    store.use(store.Store(work, Runtime(checkpoint_seconds=CHECKPOINT_SECONDS), announce=False))
+    store.use(
+        store.Store(
+            work,
+            Runtime(str(choose_device(device)), checkpoint_seconds=CHECKPOINT_SECONDS),
+            announce=False,
+        )
+    )
     transformers.logging.disable_progress_bar()
     with only_run(work):
         try:

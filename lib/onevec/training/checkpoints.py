@@ -16,10 +16,15 @@ def save_checkpoint(
     path: Path, parts: dict[str, Any], step: int, history: list[dict[str, Any]]
 ) -> None:
     state = {name: part.state_dict() for name, part in parts.items()}
-    with replacing(path) as scratch:
-        torch.save(
-            state | {"format_version": FORMAT_VERSION, "step": step, "history": history}, scratch
-        )
+    state |= {"format_version": FORMAT_VERSION, "step": step, "history": history}
+    try:
+        with replacing(path) as scratch:
+            torch.save(state, scratch)
+    except (OSError, RuntimeError) as error:  # torch reports a full disk as the second
+        raise OnevecError(
+            f"Cannot write {path} ({str(error).splitlines()[0]}). Is the disk full? Any earlier "
+            "checkpoint is whole, and the same command goes on from it."
+        ) from error
 
 
 def load_checkpoint(path: Path, parts: dict[str, Any]) -> tuple[int, list[dict[str, Any]]]:

@@ -60,6 +60,7 @@ class Stepper:
     def __init__(self, objective: Objective, settings: Optimisation, runtime: Runtime) -> None:
         self.settings, self.runtime = settings, runtime
         self.accelerator, self.device = runtime.accelerator(), runtime.torch_device()
+        self.copies_ahead = self.device.type == "cuda"  # MPS may read a batch that has been freed
         self.share = Share(
             self.accelerator.process_index, self.accelerator.num_processes, runtime.accumulation
         )
@@ -84,7 +85,7 @@ class Stepper:
             last = number == len(micro_batches)
             with nullcontext() if last else self.accelerator.no_sync(self.wrapped):
                 with self.runtime.autocast():
-                    figures = self.wrapped(send_to_device(batch, self.device, non_blocking=True))
+                    figures = self.wrapped(send_to_device(batch, self.device, self.copies_ahead))
                 # Processes average their gradients, and the parts must add up instead.
                 self.accelerator.backward(self.scaler.scale(figures["loss"] * self.share.processes))
             totals = {name: value.detach() + totals.get(name, 0) for name, value in figures.items()}

@@ -108,4 +108,5 @@ def build_optimizer(model: nn.Module, settings: Optimisation, precision: str) ->
         weight_decay=settings.weight_decay,
         amsgrad=settings.optimizer == "amsgrad",
         fused=precision != "fp16",  # a fused step would hide fp16 overflows from Muon
+        foreach=precision == "fp16" or None,  # which `fused=False` alone turns off too
     )

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ import torch
 from accelerate import Accelerator
 
 from onevec.errors import OnevecError
+from onevec.models.device import choose_device
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -20,15 +21,6 @@ def has_fast_bf16(device: torch.device) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     abilities = torch.cpu.get_capabilities() if device.type == "cpu" else {}
     return bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
-
-
-def choose_device(name: str = "auto") -> torch.device:
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
-    if name == "auto":
-        name = next(kind for kind, there in present.items() if there)
-    if not present[name]:
-        raise OnevecError(f"`device` is {name}, but torch finds no such device. Use auto or cpu.")
-    return torch.device(name)
 
 
 def choose_precision(name: str, device: torch.device) -> str:
@@ -103,10 +95,10 @@ def explaining_memory(batch_parameter: str) -> Iterator[None]:
 def device_load(device: torch.device) -> dict[str, float]:
     if device.type != "cuda":
         return {}
-    return {
-        "gpu_memory_gb": torch.cuda.max_memory_allocated(device) / 1e9,
-        "gpu_utilisation": torch.cuda.utilization(device) / 100,
-    }
+    load = {"gpu_memory_gb": torch.cuda.max_memory_allocated(device) / 1e9}
+    with suppress(Exception):  # NVML has no figure for a MIG slice, and ROCm may lack its library
+        load["gpu_utilisation"] = torch.cuda.utilization(device) / 100
+    return load
 
 
 class _Gather(torch.autograd.Function):
