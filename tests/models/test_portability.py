@@ -55,11 +55,17 @@ def test_unit_vectors_decode_as_well_as_raw_ones(bundled):
     rows = sample.table("labelled")[:100]
     raw = bundled.encode(rows["es"])
     unit = (raw / np.linalg.norm(raw, axis=1, keepdims=True)).astype(np.float16)
-    decoded = bundled.decode(np.concatenate([raw, unit]))
     scores = [
-        sacrebleu.corpus_chrf(d, [list(rows["en"])]).score for d in (decoded[:100], decoded[100:])
+        sacrebleu.corpus_chrf(bundled.decode(z), [list(rows["en"])]).score for z in (raw, unit)
     ]
-    assert decoded[:100] == bundled.decode(raw) and scores[1] > scores[0] - 1 > 20
+    assert scores[1] > scores[0] - 1 > 20
+
+
+def test_a_raw_vector_that_happens_to_have_length_one_is_decoded_as_it_is(bundled):
+    raw = bundled.encode(["The train leaves at noon.", "My sister has two dogs."])
+    unit = raw[0] / np.linalg.norm(raw[0])
+    among_raw, just_off = (bundled.decode(np.stack([unit * f, raw[1]])) for f in (1, 1.011))
+    assert among_raw == just_off and among_raw[0] != bundled.decode(unit[None])[0]
 
 
 def test_any_column_of_sentences(bundled):

@@ -183,8 +183,9 @@ class SentenceModel(nn.Module):
             raise OnevecError(f"This model was not trained to translate into {language!r}.")
         z = self._latents(vectors)
         number = 0 if language is None else targets.index(language)
-        if (unit := (z.norm(dim=1) - 1).abs() < UNIT_TOLERANCE).any():
-            z[unit] = self._with_length(z[unit], number, max_tokens)
+        # A store scales every vector. One of a small model's own may have length 1 by chance.
+        if len(z) and ((z.norm(dim=1) - 1).abs() < UNIT_TOLERANCE).all():
+            z = self._with_length(z, number, max_tokens)
         decoded = self._generate(z, beams, number, max_tokens)
         texts = [self.tokenizer.backend_tokenizer.decode(ids).strip() for ids in decoded]
         words = self.tokenizer.init_kwargs.get("capitalised_words")
