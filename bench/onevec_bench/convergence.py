@@ -50,4 +50,5 @@ def measure_convergence(runtime: Runtime) -> dict[str, Any]:
         "plain": PLAIN,
         "seconds": reached,
         "curves": curves,
+        "time_shares": {name: side.time_shares() for name, side in sides.items()},
     }

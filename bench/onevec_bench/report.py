@@ -47,7 +47,11 @@ def as_text(report: dict[str, Any]) -> str:
     for name, value in report.items():
         if isinstance(value, list):
             lines += [f"\n{as_text(row)}" for row in value if name != "curves"]
-        elif name != "versions" and value not in ("", {}):
+        elif name == "train_time_shares":
+            lines += [
+                f"{'share of a step: ' + part:<38}{share:.2f}" for part, share in value.items()
+            ]
+        elif name not in ("versions", "time_shares") and value not in ("", {}):
             shown = f"{value:,.2f}" if isinstance(value, float) else value
             lines.append(f"{name.replace('_', ' '):<38}{shown}")
     return "\n".join(lines)

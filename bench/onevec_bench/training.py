@@ -4,6 +4,7 @@ import copy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,6 +19,7 @@ from onevec.training.pretraining import Pretraining, Stage
 from onevec.training.runtime import DTYPES, Runtime
 from onevec_bench import synthetic
 from onevec_bench.plain import plain_loss
+from onevec_bench.profiling import time_shares
 from onevec_bench.timing import matrix_peak, seconds
 
 PAPER_DROPOUT = 0.1
@@ -56,6 +58,10 @@ class FastSide:
 
         self.seconds += seconds(work, self.device)
 
+    def time_shares(self, steps: int = 5) -> dict[str, float]:
+        """Takes further steps, so read the counts first. A GPU's work is not seen."""
+        return time_shares(partial(self.run, steps)) if self.device.type == "cpu" else {}
+
 
 class PlainSide:
     """fp32, the paper's three buckets, and torch's optimizer as it comes."""
@@ -88,7 +94,7 @@ class PlainSide:
 
 def measure_training(
     vocabulary: int, runtime: Runtime, rounds: int, scratch: Path
-) -> dict[str, float]:
+) -> dict[str, Any]:
     """Both sides have the paper's dropout and optimizer, whatever the profile says."""
     device = runtime.torch_device()
     architecture = replace(result("bivase_architecture"), dropout=PAPER_DROPOUT)
@@ -120,4 +126,5 @@ def measure_training(
         "train_plain_tokens_per_second": plain.tokens_per_second(),
         "matrix_peak_gflops": peak / 1e9,
         "train_parameters": sum(model.parameter_counts().values()),
+        "train_time_shares": fast.time_shares(),
     }

@@ -13,6 +13,7 @@ from onevec.data.corpus import open_split
 from onevec.study import measurements
 from onevec.study.chapter import result
 from onevec_bench import convergence, encoding, training
+from onevec_bench.profiling import time_shares
 from onevec_bench.tuning import run_trial
 
 
@@ -61,6 +62,16 @@ def test_the_speeds_are_the_work_done_over_the_time_that_it_took(monkeypatch):
     encoder, decoder = 2 * (4 * 64 * 64 + 2 * 64 * 128), 13 * 64 * 64 + 64 * 1024
     flops = report["train_peak_fraction"] * 1e12 / 2000
     assert 6 * (encoder + 0.9 * decoder) < flops < 6 * (encoder + decoder)
+
+
+def test_a_product_inside_the_optimizer_counts_as_the_optimizers():
+    weight = torch.nn.Parameter(torch.eye(8))
+    weight.grad = torch.eye(8)
+    optimizer = torch.optim.Muon([weight])
+    inside, outside = time_shares(optimizer.step), time_shares(lambda: weight @ weight)
+    assert "optimizer" in inside and "matrix products" not in inside
+    assert "matrix products" in outside and "optimizer" not in outside
+    assert sum(outside.values()) == pytest.approx(1)
 
 
 def test_a_side_that_never_arrives_gives_no_ratio(tmp_path, monkeypatch):
