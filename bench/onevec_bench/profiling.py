@@ -21,7 +21,10 @@ def _part(event: Any) -> str:
 
 
 def time_shares(work: Callable[[], object]) -> dict[str, float]:
-    """Each part's share of the time in torch's operators. Muon's products are the optimizer's."""
+    """Each part's share of the time in torch's operators.
+
+    Muon's products are the optimizer's. Attention is a part only where it runs as one fused kernel.
+    """
     with profile(activities=[ProfilerActivity.CPU]) as profiler:
         work()
     spent: Counter[str] = Counter()
