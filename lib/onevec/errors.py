@@ -1,6 +1,6 @@
 """The exceptions that are meant for the user to read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -30,6 +30,14 @@ class TruncationWarning(UserWarning):
     def __str__(self) -> str:
         sentences = "1 sentence was" if self.count == 1 else f"{self.count:,} sentences were"
         return f"{sentences} cut to the model's limit of {self.limit} tokens."
+
+
+class AlphabetWarning(UserWarning):
+    """Sentences are written in letters that a model never read."""
+
+    def __init__(self, rows: Sequence[int], first: int = 0, unit: str = "position") -> None:
+        super().__init__(rows, first, unit)
+        self.rows, self.first, self.unit = rows, first, unit
 
 
 def nearest(name: str, choices: Iterable[str]) -> str:

@@ -145,6 +145,9 @@ def _registered(collection: str) -> Iterator[Source]:
     layouts: dict[str, dict[str, Any]] = {
         "tab": {"format": "table", "columns": [1, 2], "separator": "\t"},
         "sep": {"format": "table", "columns": [1, 2], "separator": "<sep>"},
+        "numbered": {"format": "table", "columns": [2], "separator": "\t"},
+        "first-column": {"format": "table", "columns": [1], "separator": "\t"},
+        "massive": {"format": "table", "columns": ["utt_y", "utt_x"], "header": None},
     }
     for files in corpora.values():
         yield RegisteredSource(
@@ -153,9 +156,8 @@ def _registered(collection: str) -> Iterator[Source]:
             path=[file.path for file in files],
             languages=",".join(file.languages for file in files).split(","),
             member=files[0].member,
-            header=0,
             quoted=False,
-            **layouts.get(files[0].format, {"format": files[0].format}),
+            **{"header": 0} | layouts.get(files[0].format, {"format": files[0].format}),
         )
 
 

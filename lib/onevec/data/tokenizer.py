@@ -12,9 +12,9 @@ from tokenizers.trainers import BpeTrainer
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from onevec.data.batching import TokenisedCorpus
-from onevec.data.casing import capitalised_words
 from onevec.data.corpus import CHUNK_ROWS, open_split, write_arrow
 from onevec.data.packing import token_ids
+from onevec.data.spelling import usual_spellings
 
 TRAINING_ROWS = 1_000_000
 # Like letter case, these differ from one writer to the next, and not with the meaning.
@@ -52,7 +52,7 @@ def train_tokenizer(corpus: Dataset, size: int, lowercase: bool = False) -> PreT
     )
     targets = (text for chunk in corpus.iter(CHUNK_ROWS) for text in chunk["target"][::stride])
     # Among the tokenizer's settings, the list is saved and loaded wherever the tokenizer is.
-    casing = {"capitalised_words": " ".join(capitalised_words(targets))} if lowercase else {}
+    casing = {"capitalised_words": " ".join(usual_spellings(targets))} if lowercase else {}
     return PreTrainedTokenizerFast(
         tokenizer_object=tokenizer,
         pad_token="<pad>",

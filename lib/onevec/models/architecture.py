@@ -22,9 +22,11 @@ class Architecture:
     pooling: Pooling = "mean"
     latent: Literal["gaussian", "linear", "point"] = "gaussian"
     latent_norm: bool = False
+    latent_width: int = 0  # 0: the width of the token states
     decoder: Literal["gru", "gru-causal", "transformer", "none"] = "gru"
     decoder_layers: int = 2
     share_embeddings: bool = True
+    decoder_vocabulary: int = 0  # above 0: its own table has only so many of the first tokens
     target_languages: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -35,3 +37,11 @@ class Architecture:
                 f"{self.heads} heads do not divide a width of {self.width}. "
                 f"The nearest that do: {valid}."
             )
+        if self.decoder_vocabulary and self.share_embeddings:
+            raise OnevecError("A decoder that shares the encoder's table has its vocabulary.")
+        if self.latent_width and self.latent == "point":
+            raise OnevecError("A point latent is the pooled vector, and has no width of its own.")
+
+    @property
+    def vector_width(self) -> int:
+        return self.latent_width or self.width

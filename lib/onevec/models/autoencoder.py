@@ -29,16 +29,14 @@ class Autoencoder(nn.Module):
         super().__init__()
         a, config = architecture, encoder.config
         self.architecture, self.encoder, self.recompute = a, encoder, False
-        encoder.pooler.requires_grad_(False)  # unused, and kept so that the checkpoint is stock
-        self.latent = Latent(a.width, a.latent, a.latent_norm)
+        if hasattr(encoder, "pooler"):  # unused, and kept so that the checkpoint is stock
+            encoder.pooler.requires_grad_(False)
+        self.latent = Latent(a.width, a.vector_width, a.latent, a.latent_norm)
         self.decoder: GruDecoder | TransformerDecoder | None = None
         if a.decoder == "transformer":
-            languages = len(a.target_languages)
-            self.decoder = TransformerDecoder(
-                config, a.decoder_layers, languages, not a.share_embeddings
-            )
+            self.decoder = TransformerDecoder(config, a)
         elif a.decoder != "none":
-            sizes = config.vocab_size, self.table.embedding_dim, a.width
+            sizes = config.vocab_size, self.table.embedding_dim, a.vector_width
             self.decoder = GruDecoder(*sizes, a.dropout, causal=a.decoder == "gru-causal")
 
     @property

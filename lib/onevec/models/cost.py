@@ -19,5 +19,6 @@ def training_flops(model: Autoencoder, encoded_tokens: float, decoded_tokens: fl
     encoder = _weights(model.encoder.encoder) * (a.layers if a.embedding_width else 1)
     decoder = 0 if model.decoder is None else _weights(model.decoder, skip="memory")
     if a.decoder == "transformer":
-        decoder += model.table.weight.numel()
+        assert model.decoder is not None
+        decoder += model.decoder.output_layer(model.table)[0].numel()
     return FLOPS_PER_WEIGHT * (encoder * encoded_tokens + decoder * decoded_tokens)

@@ -18,7 +18,7 @@ from onevec.models.architecture import Architecture
 from onevec.models.autoencoder import Autoencoder
 from onevec.models.location import DESCRIPTION
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _OWN_NAME = re.compile(
     r"(config|modules|onevec|sentence_bert_config|tokenizer|tokenizer_config)\.json"
     r"|(model|variance|decoder)\.safetensors|\d_(Pooling|Dense|LayerNorm)|\.DS_Store"
@@ -35,10 +35,11 @@ def _stock_modules(model: Autoencoder) -> dict[str, tuple[dict[str, Any], nn.Mod
     }
     if a.latent != "point":
         identity = "torch.nn.modules.linear.Identity"  # the default would be tanh
-        dense = {"in_features": a.width, "out_features": a.width, "activation_function": identity}
+        sizes = {"in_features": a.width, "out_features": a.vector_width}
+        dense = sizes | {"activation_function": identity}
         modules["Dense"] = dense, nn.ModuleDict({"linear": latent.mean})
     if a.latent_norm:
-        modules["LayerNorm"] = {"dimension": a.width}, nn.ModuleDict({"norm": latent.norm})
+        modules["LayerNorm"] = {"dimension": a.vector_width}, nn.ModuleDict({"norm": latent.norm})
     return {f"{number}_{name}": part for number, (name, part) in enumerate(modules.items(), 1)}
 
 

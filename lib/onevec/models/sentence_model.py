@@ -11,9 +11,9 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedTokenizerFast
 
-from onevec.data.casing import restore_capitals
 from onevec.data.packing import Packed, cut_by_tokens, pack, token_ids
-from onevec.errors import OnevecError, TruncationWarning
+from onevec.data.spelling import foreign_rows, restore_spelling
+from onevec.errors import AlphabetWarning, OnevecError, TruncationWarning
 from onevec.models.architecture import Architecture
 from onevec.models.autoencoder import Autoencoder, build_autoencoder
 from onevec.models.folder import load_folder, save_folder
@@ -22,7 +22,7 @@ from onevec.models.latent import Posterior
 
 ENCODE_TOKENS = {"cpu": 1024}  # a batch whose activations stay in a CPU's cache
 DEFAULT_ENCODE_TOKENS = 32_768
-DECODE_ROWS = 256
+DECODE_ROWS, DECODE_TOKENS = 256, 80
 UNIT_TOLERANCE = 0.01  # of a length of 1, after a store has rounded the vector
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -57,7 +57,7 @@ class SentenceModel(nn.Module):
         super().__init__()
         self.autoencoder, self.tokenizer = autoencoder, tokenizer
         self.architecture = autoencoder.architecture
-        self.width = self.architecture.width
+        self.width = self.architecture.vector_width
         self.eval()
 
     @classmethod
@@ -101,13 +101,15 @@ class SentenceModel(nn.Module):
 
     @torch.no_grad()
     def _posterior(self, sentences: Sequence[str]) -> Posterior:
+        if rows := foreign_rows(self.tokenizer, sentences):
+            warnings.warn(AlphabetWarning(rows), stacklevel=1)
         mean = torch.empty(len(sentences), self.width, device=self.device)
         spread = torch.empty_like(mean) if self.architecture.latent == "gaussian" else None
-        for rows, tokens in self.batches(sentences):
+        for places, tokens in self.batches(sentences):
             part = self.autoencoder(tokens)
-            mean[rows] = part.mean
+            mean[places] = part.mean
             if spread is not None:
-                spread[rows] = part.log_variance
+                spread[places] = part.log_variance
         return Posterior(mean, spread)
 
     def _require(self, method: str, gaussian: bool = False, decoder: bool = False) -> None:
@@ -118,9 +120,10 @@ class SentenceModel(nn.Module):
                 f"`{method}` needs a decoder, and this model was trained without one."
             )
 
-    def encode(self, sentences: Iterable[str]) -> np.ndarray:
-        """The posterior means, (n, width), or (width,) for a bare string."""
-        return _array(self._posterior(_checked(sentences)).mean, sentences)
+    def encode(self, sentences: Iterable[str], unit: bool = False) -> np.ndarray:
+        """The posterior means, (n, width), or (width,) for a bare string. `unit`: of length 1."""
+        means = self._posterior(_checked(sentences)).mean
+        return _array(nn.functional.normalize(means) if unit else means, sentences)
 
     def posterior(self, sentences: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
         """Means and standard deviations."""
@@ -134,15 +137,15 @@ class SentenceModel(nn.Module):
         self._require("outlier_score", gaussian=True)
         return _array(self._posterior(_checked(sentences)).kl().sum(-1), sentences)
 
-    def _latents(self, vectors: np.ndarray) -> Tensor:
+    def _latents(self, vectors: np.ndarray, method: str = "decode") -> Tensor:
         try:
             z = np.asarray(vectors, np.float32)
         except (TypeError, ValueError):
-            raise OnevecError("`decode` takes vectors, as `encode` gives them.") from None
+            raise OnevecError(f"`{method}` takes vectors, as `encode` gives them.") from None
         if z.size and (z.ndim not in (1, 2) or z.shape[-1] != self.width):
-            raise OnevecError(f"`decode` takes vectors of {self.width} numbers, not {z.shape}.")
+            raise OnevecError(f"`{method}` takes vectors of {self.width} numbers, not {z.shape}.")
         if not np.isfinite(z).all():
-            raise OnevecError("`decode` takes finite vectors.")
+            raise OnevecError(f"`{method}` takes finite vectors.")
         return torch.tensor(z.reshape(-1, self.width).copy(), device=self.device)
 
     def _generate(self, z: Tensor, beams: int, language: int, max_tokens: int) -> list[list[int]]:
@@ -157,10 +160,13 @@ class SentenceModel(nn.Module):
 
     @torch.no_grad()
     def _with_length(self, directions: Tensor, language: int, max_tokens: int) -> Tensor:
-        """Give unit vectors back their length, which the decoder needs.
+        """Give unit vectors back their length, which the decoder needs. Others stay as they are.
 
         Each is decoded at a guessed length, and then takes that of the decoded sentence's vector.
         """
+        # A store scales every vector. One of a small model's own may have length 1 by chance.
+        if not len(directions) or ((directions.norm(dim=1) - 1).abs() >= UNIT_TOLERANCE).any():
+            return directions
         start, end = self.token_ids([""])[0]
         guess = np.random.default_rng(0).integers(len(self.tokenizer), size=(16, 6)).tolist()
 
@@ -173,7 +179,7 @@ class SentenceModel(nn.Module):
         return directions * lengths(drafts)
 
     def decode(
-        self, vectors: np.ndarray, beams: int = 1, language: str | None = None, max_tokens: int = 80
+        self, vectors: np.ndarray, beams: int = 1, language: str | None = None, max_tokens: int = DECODE_TOKENS
     ) -> list[str]:
         """A sentence for each vector: in the target language, if the model translates."""
         self._require("decode", decoder=True)
@@ -181,22 +187,27 @@ class SentenceModel(nn.Module):
         targets = self.architecture.target_languages
         if language is not None and language not in targets:
             raise OnevecError(f"This model was not trained to translate into {language!r}.")
-        z = self._latents(vectors)
         number = 0 if language is None else targets.index(language)
-        # A store scales every vector. One of a small model's own may have length 1 by chance.
-        if len(z) and ((z.norm(dim=1) - 1).abs() < UNIT_TOLERANCE).all():
-            z = self._with_length(z, number, max_tokens)
+        z = self._with_length(self._latents(vectors), number, max_tokens)
         decoded = self._generate(z, beams, number, max_tokens)
         texts = [self.tokenizer.backend_tokenizer.decode(ids).strip() for ids in decoded]
-        words = self.tokenizer.init_kwargs.get("capitalised_words")
-        return texts if words is None else restore_capitals(texts, words.split())
+        return restore_spelling(self.tokenizer, texts)
 
-    def interpolate(self, a: str, b: str, steps: int = 7) -> list[str]:
-        """The sentences at even steps from `a` to `b`, both ends included."""
+    def _end(self, end: str | np.ndarray) -> np.ndarray:
+        if isinstance(end, str):
+            return self.encode(end)
+        z = self._latents(end, "interpolate")
+        if len(z) != 1:
+            raise OnevecError(f"Each end of `interpolate` is one vector, and not {len(z)}.")
+        return self._with_length(z, 0, DECODE_TOKENS)[0].cpu().numpy()
+
+    def interpolate(
+        self, a: str | np.ndarray, b: str | np.ndarray, steps: int = 7, beams: int = 1
+    ) -> list[str]:
+        """The sentences at even steps from one sentence or vector to another, ends included."""
         self._require("interpolate", decoder=True)
         _at_least(steps=(steps, 2))
-        first, last = self.encode([a, b])
-        return self.decode(np.linspace(first, last, steps))
+        return self.decode(np.linspace(self._end(a), self._end(b), steps), beams)
 
     def sample(self, n: int, seed: int | None = None) -> list[str]:
         """Sentences decoded from draws of the prior."""

@@ -7,19 +7,20 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from onevec.data.packing import Packed
+from onevec.models.architecture import Architecture
 from onevec.models.encoder import first_position
 from onevec.models.layers import attend, dropout, run_layer, split_heads
 
 
 class DecoderLayer(nn.Module):
-    def __init__(self, config: Any) -> None:
+    def __init__(self, config: Any, latent: int) -> None:
         super().__init__()
         width, eps = config.hidden_size, config.layer_norm_eps
         self.heads, self.rate = config.num_attention_heads, config.hidden_dropout_prob
         self.qkv, self.mix = nn.Linear(width, 3 * width), nn.Linear(width, width)
         # Attention over copies of one vector returns that vector's value, whatever the query.
         # So cross-attention needs no query and no key, and runs once for each sentence.
-        self.memory = nn.Sequential(nn.Linear(width, width), nn.Linear(width, width))
+        self.memory = nn.Sequential(nn.Linear(latent, width), nn.Linear(width, width))
         self.expand = nn.Linear(width, config.intermediate_size)
         self.contract = nn.Linear(config.intermediate_size, width)
         self.norms = nn.ModuleList(nn.LayerNorm(width, eps) for _ in range(3))
@@ -43,10 +44,12 @@ class DecoderLayer(nn.Module):
 
 
 class TransformerDecoder(nn.Module):
-    """Its output layer is tied to its token embeddings: the encoder's, unless `own_table`."""
+    """Its output layer is tied to its token embeddings: the encoder's, or a table of its own."""
 
-    def __init__(self, config: Any, layers: int, languages: int, own_table: bool) -> None:
+    def __init__(self, config: Any, architecture: Architecture) -> None:
         super().__init__()
+        a, languages = architecture, len(architecture.target_languages)
+        vocabulary = a.decoder_vocabulary or config.vocab_size
         width, eps = config.hidden_size, config.layer_norm_eps
         embedding = getattr(config, "embedding_size", width)
         self.rate, self.offset, self.recompute = (
@@ -54,16 +57,18 @@ class TransformerDecoder(nn.Module):
             first_position(config),
             False,
         )
-        self.table = nn.Embedding(config.vocab_size, embedding) if own_table else None
+        self.table = None if a.share_embeddings else nn.Embedding(vocabulary, embedding)
         self.positions = nn.Embedding(config.max_position_embeddings, embedding)
         self.languages = nn.Embedding(languages, embedding) if languages > 1 else None
         self.input_norm = nn.LayerNorm(embedding, eps)
         self.widen = nn.Identity() if embedding == width else nn.Linear(embedding, width)
-        self.layers: Any = nn.ModuleList(DecoderLayer(config) for _ in range(layers))
+        self.layers: Any = nn.ModuleList(
+            DecoderLayer(config, a.vector_width) for _ in range(a.decoder_layers)
+        )
         self.head = nn.Sequential(
             nn.Linear(width, embedding), nn.GELU(), nn.LayerNorm(embedding, eps)
         )
-        self.output_bias = nn.Parameter(torch.zeros(config.vocab_size))
+        self.output_bias = nn.Parameter(torch.zeros(vocabulary))
         for module in self.modules():
             if isinstance(module, nn.Linear | nn.Embedding):
                 nn.init.normal_(module.weight, std=config.initializer_range)
@@ -88,8 +93,8 @@ class TransformerDecoder(nn.Module):
 
     def start(self, z: Tensor) -> list[Tensor]:
         """The cache: for each layer, what it reads from z, and its keys and values so far."""
-        heads = self.layers[0].heads
-        empty = z.new_zeros(len(z), heads, 0, z.shape[1] // heads)
+        heads, width = self.layers[0].heads, self.layers[0].mix.in_features
+        empty = z.new_zeros(len(z), heads, 0, width // heads)
         return [part for layer in self.layers for part in (layer.memory(z), empty, empty)]
 
     def step(
