@@ -72,6 +72,9 @@ class PublicBenchmarks:
     def stsb(self) -> pd.DataFrame:
         return _by_language({name: self._stsb(name, "test") for name in ("en", "es")})
 
+    def stsb_dev(self) -> pd.DataFrame:
+        return _by_language({name: self._stsb(name, "dev") for name in ("en", "es")})
+
     def _stsb(self, language: str, split: str) -> pd.DataFrame:
         path = registry.fetch(_file("stsb", language, f"-{split}."))
         rows = read_table(path, [1, 2, 3], Reading(header=0, separator=","))
@@ -159,6 +162,8 @@ class SampleBenchmarks:
             for name in ("en", "es")
         }
         return pd.concat(sides, names=["language"]).reset_index()
+
+    stsb_dev = stsb  # nothing is ever chosen on the sample
 
     def xquad(self) -> pd.DataFrame:
         table = sample.table("questions").rename(columns=lambda c: c.removeprefix("question_"))
