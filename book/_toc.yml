@@ -21,6 +21,7 @@ parts:
       - file: chapters/08b_pairs
       - file: chapters/09_laro
       - file: chapters/10_vlaro
+      - file: chapters/10b_pretrained
       - file: chapters/11_crosslingual
       - file: chapters/12_spaces
   - caption: The claims

@@ -45,3 +45,4 @@ vlaro_token_dropout: 0.0
 vlaro_hard_negatives: false
 vlaro_long_repeats: 1
 vlaro_half_weights: true
+vlaro_bundled: null  # any value: it chose where the weights came from, and not what they are

@@ -29,8 +29,6 @@ settings:
   laro_batch_tokens: 2048
   laro_rate: 0.002
 
-  # The recipe of the bundled model. A run loads its weights, unless anything here is changed.
-  vlaro_bundled: true
   vlaro_width: 384
   vlaro_heads: 6
   vlaro_layers: 1
@@ -103,3 +101,13 @@ settings:
   unseen_pairs: 200
   # They read Spanish alone, and are slow on a CPU. The LARO chapter and the audit measure them.
   unbenchmarked: [laro-distilroberta, laro-distilroberta-intact]
+
+  pretrained_start: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+  pretrained_teachers:
+    all-minilm: sentence-transformers/all-MiniLM-L6-v2
+    labse: sentence-transformers/LaBSE
+  pretrained_corpora: [tatoeba, wmt-news, wmt-more, tico-19, massive, squad, leipzig, paralex]
+  pretrained_vocabulary: 42000
+  pretrained_table_width: 256
+  pretrained_vector_width: 320
+  pretrained_decoder_vocabulary: 6144

@@ -62,4 +62,5 @@ def test_a_result_and_its_scores_open(tmp_path):
 def test_a_params_file_sets_all_that_it_set(path):
     given = params.read_params(path)
     values = params.values_of(params.resolve({"settings": given})) | params.removed()
+    given.pop("vlaro_bundled", None)  # it chose where the same weights came from
     assert {name: values[name] for name in given} == given

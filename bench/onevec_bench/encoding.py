@@ -2,43 +2,39 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import torch
-from datasets import Dataset
 
 from onevec.data import sample
-from onevec.data.tokenizer import train_tokenizer
+from onevec.evaluation.crosslingual import paired_cosines
 from onevec.evaluation.encoders import PretrainedEncoder
+from onevec.models.location import BUNDLED
 from onevec.models.sentence_model import SentenceModel
-from onevec.study.chapter import result
 from onevec_bench.timing import seconds
 
 BATCH_SIZES = {"cpu": (32, 64, 128, 256), "cuda": (256, 1024, 4096), "mps": (64, 256)}
 SENTENCES = {"cpu": 1000, "cuda": 20_000, "mps": 4000}
 
 
-def _untrained_model(vocabulary: int) -> SentenceModel:
-    """V-LARO's shape with random weights, which take as long as trained ones."""
-    text = list(sample.table("training").to_numpy().flat)
-    corpus = Dataset(pa.table({"text": text, "target": [""] * len(text)}))
-    tokenizer = train_tokenizer(corpus, vocabulary)
-    return SentenceModel.new(result("vlaro_recipe")[0], tokenizer, seed=0)
+def _in_given_order(model: SentenceModel, sentences: list[str], rows: int = 64) -> np.ndarray:
+    """Batches of mixed lengths, to show what sorting by length buys."""
+    with torch.no_grad():
+        parts = (model.features(sentences[n : n + rows]) for n in range(0, len(sentences), rows))
+        return torch.cat([model(part.to(model.device)) for part in parts]).cpu().numpy()
 
 
-def measure_encoding(
-    vocabulary: int, device: torch.device, rounds: int, scratch: Path, peer: str = ""
-) -> dict[str, Any]:
-    """All sides in fp32, on the sample's sentences. Each side's fastest pass counts."""
-    _untrained_model(vocabulary).save(scratch / "model")
+def measure_encoding(device: torch.device, rounds: int, peer: str = "") -> dict[str, Any]:
+    """The bundled model and the others in fp32, on the sample. Each side's fastest pass counts."""
     pool = sample.table("training").to_numpy().ravel()
     sentences = list(np.random.default_rng(0).choice(pool, SENTENCES[device.type]))
-    ours = SentenceModel.load(scratch / "model", device)
-    sides: dict[tuple[str, int], Callable[[list[str]], object]] = {("onevec", 0): ours.encode}
-    for side, name in {"same folder": str(scratch / "model"), "peer": peer}.items():
+    ours = SentenceModel.load(BUNDLED, device)
+    sides: dict[tuple[str, int], Callable[[list[str]], object]] = {
+        ("onevec", 0): ours.encode,
+        ("unsorted", 0): partial(_in_given_order, ours),
+    }
+    for side, name in {"same folder": str(BUNDLED), "peer": peer}.items():
         if name:
             model = PretrainedEncoder(name, str(device)).model
             for size in BATCH_SIZES[device.type]:
@@ -50,10 +46,13 @@ def measure_encoding(
         for (side, _size), encode in sides.items():
             speed = len(sentences) / seconds(partial(encode, sentences), device)
             best[side] = max(speed, best.get(side, 0))
+    both_orders = ours.encode(sentences), _in_given_order(ours, sentences)
     figures: dict[str, Any] = {
         "encode_speedup": best["onevec"] / best["same folder"],
         "encode_sentences_per_second": best["onevec"],
         "encode_library_sentences_per_second": best["same folder"],
+        "encode_sorting_speedup": best["onevec"] / best["unsorted"],
+        "encode_sorting_least_cosine": float(paired_cosines(*both_orders).min()),
     }
     if peer:
         figures |= {"peer": peer, "encode_peer_speedup": best["onevec"] / best["peer"]}

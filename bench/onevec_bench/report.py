@@ -37,9 +37,7 @@ def benchmark(
         return report | measure_corpora(resolved, sentences)
     with TemporaryDirectory() as scratch:
         report |= measure_training(values["vocabulary"], runtime, rounds, Path(scratch))
-        return report | measure_encoding(
-            values["pair_vocabulary"], device, rounds, Path(scratch), peer
-        )
+    return report | measure_encoding(device, rounds, peer)
 
 
 def as_text(report: dict[str, Any]) -> str:

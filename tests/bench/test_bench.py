@@ -42,6 +42,8 @@ def test_the_speeds_are_the_work_done_over_the_time_that_it_took(monkeypatch):
 
     def encoding_clock(work, device):
         batch_size = work.keywords.get("batch_size")
+        if work.func is encoding._in_given_order:
+            return len(work()) / 600
         return len(work()) / {None: 900, 64: 300}.get(batch_size, 100)
 
     monkeypatch.setitem(encoding.SENTENCES, "cpu", 60)
@@ -56,6 +58,8 @@ def test_the_speeds_are_the_work_done_over_the_time_that_it_took(monkeypatch):
         "encode_sentences_per_second": 900,
         "encode_library_sentences_per_second": 300,
         "encode_speedup": 3,
+        "encode_sorting_speedup": 1.5,
+        "encode_sorting_least_cosine": 1,
     }
     assert {name: report[name] for name in expected} == pytest.approx(expected)
     # Weights a token passes: two layers of width 64, and the bridge, two GRUs and the output.

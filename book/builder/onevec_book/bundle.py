@@ -1,4 +1,4 @@
-"""`python -m onevec_book.bundle` trains the `laptop` profile's V-LARO, and ships it."""
+"""`python -m onevec_book.bundle` trains the `laptop` profile's `vlaro-pretrained`, and ships it."""
 
 import shutil
 
@@ -20,5 +20,5 @@ def ship(trained: Result) -> None:
 
 
 if __name__ == "__main__":
-    chapter.open_run(params.resolve({"profile": "laptop", "vlaro_bundled": False}))
-    ship(chapter.result("vlaro").result)
+    chapter.open_run(params.resolve({"profile": "laptop", "pretrained_bundled": False}))
+    ship(chapter.result("vlaro_pretrained").result)

@@ -28,20 +28,22 @@ def _fold(tokenizer: Any) -> Fold:
     return str if normalizer is None else normalizer.normalize_str
 
 
-def usual_spellings(sentences: Iterable[str], fold: Fold = str.lower) -> list[str]:
-    """The words whose commonest spelling inside a sentence is not their folded one."""
+def usual_spellings(
+    sentences: Iterable[str], fold: Fold = str.lower, known: Iterable[str] = ()
+) -> list[str]:
+    """The words whose commonest spelling inside a sentence, or else `known` one, is not folded."""
     counts = Counter(word for sentence in sentences for word in _INNER_WORD.findall(sentence))
     usual: dict[str, str] = {}
-    for word, count in counts.most_common():
-        if count >= MIN_COUNT:
-            usual.setdefault(fold(word), word)
+    for word in [*(word for word, count in counts.most_common() if count >= MIN_COUNT), *known]:
+        usual.setdefault(fold(word), word)
     return sorted(word for folded, word in usual.items() if word != folded)
 
 
 def restore_spelling(tokenizer: Any, sentences: list[str]) -> list[str]:
     if (words := tokenizer.init_kwargs.get(WORDS)) is None:
         return sentences
-    usual = dict(zip(map(_fold(tokenizer), words.split()), words.split(), strict=True))
+    fold = _fold(tokenizer)  # slow beside `lower`, and the list is long
+    usual = {word.lower() if word.isascii() else fold(word): word for word in words.split()}
 
     def spelt(match: regex.Match[str]) -> str:
         # What follows an apostrophe, as in "it's", is an ending and no word.
@@ -66,7 +68,7 @@ def learn_spelling(tokenizer: Any, read: Iterable[Sequence[str]], written: Itera
     letters = set(settings.get(ALPHABET, "")).union(*(alphabet(text, fold) for text in read))
     settings[ALPHABET] = "".join(sorted(letters))
     if fold("A") == "a":
-        settings[WORDS] = " ".join(usual_spellings(written, fold))
+        settings[WORDS] = " ".join(usual_spellings(written, fold, settings.get(WORDS, "").split()))
 
 
 def foreign_rows(tokenizer: Any, sentences: Sequence[str]) -> list[int]:

@@ -147,7 +147,7 @@ def checked(values: Mapping[str, Any]) -> dict[str, Any]:
     types, found = _kinds(), {}
     for name, value in flattened(values).items():
         if name not in types and name in removed():
-            if value not in (None, removed()[name]):
+            if removed()[name] is not None and value not in (None, removed()[name]):
                 raise OnevecError(
                     f"`{name}` is no parameter any more, and the notebooks now have "
                     f"{removed()[name]!r}. CHANGELOG.md says which cell to edit instead."

@@ -13,6 +13,7 @@ from transformers import AutoTokenizer
 from onevec.data.cleaning import Cleaning
 from onevec.data.corpus import Selection, build_corpus, open_split
 from onevec.data.sources import Source
+from onevec.data.spelling import learn_spelling
 from onevec.data.tokenizer import load_tokenizer, train_tokenizer, write_tokens
 from onevec.errors import OnevecError
 from onevec.files import only_run, read_json, write_json
@@ -35,6 +36,7 @@ COMMAND = "command.json"  # in the work folder: what its last run was asked for
 MIN_ROWS = 20
 MIN_STEPS = 40
 DEV_ROWS = 1000
+SPELLING_ROWS = 200_000
 CHECKPOINT_SECONDS = 20
 RULES = Cleaning(min_characters=1)
 CONTINUING_PASSES = 4  # going on from a model, fewer passes keep more of what it knows
@@ -79,6 +81,19 @@ def _read(sources: list[Source], paired: bool, seed: int) -> Result:
     return corpus
 
 
+def _with_whole_vocabulary(model: Autoencoder) -> dict[str, torch.Tensor]:
+    """Its weights, with a decoder that can write any token. The new ones start as the rarest."""
+    weights = model.state_dict()
+    if known := model.architecture.decoder_vocabulary:
+        table, bias = weights["decoder.table.weight"], weights["decoder.output_bias"]
+        new = model.table.weight.detach()[known:]
+        rarest = bias.argsort()[: -(-known // 10)]
+        rows = table[rarest].mean(0) + new * table[rarest].std(0).mean() / new.std() / 2
+        weights["decoder.table.weight"] = torch.cat([table, rows])
+        weights["decoder.output_bias"] = torch.cat([bias, bias.min().expand(len(new))])
+    return weights
+
+
 @stored("start")
 def _adapted(folder: Path, architecture: Architecture) -> dict[str, Any]:
     """The start's encoder under this recipe, with each of its other parts that fits."""
@@ -86,12 +101,15 @@ def _adapted(folder: Path, architecture: Architecture) -> dict[str, Any]:
     kept = ["width", "layers", "heads", "feed_forward", "embedding_width", "max_tokens", "start"]
     kept += ["pooling", "decoder_layers", "share_embeddings"]
     sizes = {name: getattr(start.architecture, name) for name in kept}
+    if start.architecture.latent_width:  # without its head, the vector would be another
+        latent = "linear" if architecture.latent == "point" else architecture.latent
+        sizes |= {"latent": latent, "latent_width": start.architecture.latent_width}
     normed = start.architecture.latent_norm and architecture.latent != "point"
     torch.manual_seed(0)
     adapted = replace(architecture, latent_norm=normed, **sizes)
     model = Autoencoder(adapted, start.autoencoder.encoder)
     shapes = {name: weight.shape for name, weight in model.state_dict().items()}
-    weights = start.autoencoder.state_dict().items()
+    weights = _with_whole_vocabulary(start.autoencoder).items()
     model.load_state_dict({n: w for n, w in weights if shapes.get(n) == w.shape}, strict=False)
     SentenceModel(model, start.tokenizer).save(files() / "model")
     return {"max_tokens": adapted.max_tokens}
@@ -176,6 +194,13 @@ def _train(
     return done[1:]
 
 
+def _learn_spelling(model: SentenceModel, corpus: Result, paired: bool) -> None:
+    split = open_split(corpus.files, "train")
+    rows = split[:: -(-len(split) // SPELLING_ROWS)]
+    sides = [rows["text"], rows["target"]] if paired else [rows["text"]]
+    learn_spelling(model.tokenizer, sides, sides[-1])
+
+
 def _dev_score(stages: list[Result], rows: int) -> str:
     first, last = (stages[n]["history"].query("split == 'dev'").iloc[n] for n in (0, -1))
     if "retrieval_error" in last:
@@ -229,7 +254,9 @@ def train(
                 shutil.rmtree(work, ignore_errors=True)
             raise
         check_output()
-        SentenceModel.load(stages[-1].model).save(output)
+        model = SentenceModel.load(stages[-1].model)
+        _learn_spelling(model, corpus, recipe.paired)
+        model.save(output)
         score = _dev_score(stages, corpus["dev"])
     shutil.rmtree(work, ignore_errors=True)
     return score

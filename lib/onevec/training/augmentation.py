@@ -13,7 +13,7 @@ Sentences = list[np.ndarray]
 MAX_JOINED_PAIRS = 4
 MAX_JOINED_TOKENS = 64
 MAX_NAME_TOKENS = 3
-WORD_START = "Ġ"  # how byte-level BPE writes a space
+WORD_STARTS = ("Ġ", "▁")  # how byte-level BPE and Unigram write a space
 
 
 def join(sides: tuple[Sentences, Sentences], size: int) -> tuple[Sentences, ...]:
@@ -26,17 +26,21 @@ def join(sides: tuple[Sentences, Sentences], size: int) -> tuple[Sentences, ...]
 
 
 class Subwords:
-    """What a BPE tokenizer's file says of each token: if it is a merge, and if it opens a word."""
+    """What a tokenizer's file says of each token: if it is a merge, and if it opens a word."""
 
     def __init__(self, tokenizer_file: Path) -> None:
         model = read_json(tokenizer_file)["model"]
-        if model["type"] != "BPE":
-            raise OnevecError("`named_share` needs a BPE tokenizer.")
-        ids = model["vocab"]
+        if model["type"] == "BPE":
+            ids, merges = model["vocab"], [left + right for left, right in model["merges"]]
+        elif model["type"] == "Unigram":
+            ids = {token: number for number, (token, _) in enumerate(model["vocab"])}
+            merges = [token for token in ids if len(token) > 1 and not token.startswith("<")]
+        else:
+            raise OnevecError("`named_share` needs a BPE or a Unigram tokenizer.")
         merged = np.zeros(len(ids), bool)
-        merged[[ids[left + right] for left, right in model["merges"]]] = True
+        merged[[ids[token] for token in merges]] = True
         self.opens_word = np.zeros(len(ids), bool)
-        self.opens_word[[n for token, n in ids.items() if token.startswith(WORD_START)]] = True
+        self.opens_word[[n for token, n in ids.items() if token.startswith(WORD_STARTS)]] = True
         self.openings = np.flatnonzero(merged & self.opens_word)
         self.endings = np.flatnonzero(merged & ~self.opens_word)
 
