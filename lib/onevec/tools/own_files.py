@@ -1,0 +1,142 @@
+"""The user's files in a notebook of `notebooks/use/`: rows in, and a CSV out."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from IPython.display import HTML, display
+
+from onevec.data import tables
+from onevec.data.formats import column_name
+from onevec.data.tables import Reading, Table
+from onevec.errors import OnevecError
+from onevec.files import replacing
+from onevec.study import project, show
+from onevec.study.results import csv_text
+from onevec.tools.parameters import Doubts
+
+EXAMPLES = project.USES / "examples"
+MAX_ROWS = 200_000
+SHOWN_ROWS = 10
+
+
+def located(name: str) -> Path:
+    return project.working_folder() / Path(name).expanduser()
+
+
+def model_name(name: str) -> str:
+    """A model's folder is found as the files are."""
+    return str(located(name)) if name != "bundled" and located(name).is_dir() else name
+
+
+def _for_papermill(message: str, prefix: str) -> str:
+    """The readers' advice names the command line's flags."""
+    reading = rf'-y "{prefix}reading: {{%s}}"'
+    for flag, parameter in {
+        r",? or (with )?`\w+` in a params file": "",
+        r"--(column|encoding)\b": rf"-p {prefix}\1",
+        r"--header (\d+)": reading % r"header: \1",
+        r"--quoted\b": reading % "quoted: true",
+        r"--no-quoted\b": reading % "quoted: false",
+        r"--sheet\b": reading % "sheet: NAME",
+    }.items():
+        message = re.sub(flag, parameter, message)
+    return message
+
+
+@dataclass(frozen=True)
+class Input:
+    """A file's parameters. `prefix` begins their names, in a notebook that reads two files."""
+
+    name: str
+    column: str
+    encoding: str
+    doubts: Doubts
+    example: str
+    prefix: str = ""
+
+    @property
+    def path(self) -> Path:
+        return EXAMPLES / self.example if self.name == "bundled" else located(self.name)
+
+    def _reading(self) -> Reading:
+        return Reading(self.encoding, self.doubts.header, self.doubts.quoted, self.doubts.sheet)
+
+    def _labelled(self, label: str, required: bool) -> Iterator[list[str]] | None:
+        texts, labels = (tables.chosen_columns([n] if n else []) for n in (self.column, label))
+        if not (required or tables.is_table(self.path, self._reading())):
+            return None
+        table = Table(self.path, self._reading(), [*texts, *labels * required])
+        if not (required and labels):
+            names = [column_name(label)] if label else tables.LABEL_NAMES
+            labels = [name for name in names if name in table.names]
+        if not labels:
+            if not required:
+                return None
+            raise OnevecError(
+                f"{self.path} has no column named label or class. {table.listing()} "
+                "Choose one with -p label_column."
+            )
+        places = [tables.text_place(table, *texts), table.place(labels[0])]
+        if places[0] == places[1]:
+            raise OnevecError(f"{self.path}: the sentences and the labels are the same column.")
+        return table.rows(places, keep_empty=True)
+
+    def read(self, label: str | None = None, required: bool = True) -> pd.DataFrame:
+        """Every row's `text`, blank ones too, numbered from 1.
+
+        With `label`, a column or "" for the usual one, also its `label`. Unless that is
+        `required`, a file without the column has blank labels.
+        """
+        try:
+            rows = None if label is None else self._labelled(label, required)
+            if rows is None:
+                texts = tables.read_sentences(self.path, self.column or None, self._reading())
+                rows = ([text.strip(), ""] for text in texts)
+            found = pd.DataFrame(islice(rows, MAX_ROWS + 1), columns=["text", "label"])
+        except OnevecError as error:
+            raise OnevecError(_for_papermill(str(error), self.prefix)) from None
+        if len(found) > MAX_ROWS:
+            raise OnevecError(f"{self.path} has over {MAX_ROWS:,} rows. Split it.")
+        blank = int((found["text"] == "").sum())
+        if blank == len(found):
+            raise OnevecError(f"{self.path} has no sentences.")
+        example = "The bundled, model-written example " * (self.name == "bundled")
+        show.text(f"{example}{self.path.name} has {len(found):,} rows. Blank: {blank:,}.")
+        found.index = pd.RangeIndex(1, len(found) + 1, name="row")
+        return found[["text"]] if label is None else found
+
+
+def output_path(name: str, *inputs: Input) -> Path:
+    """Checked before the work is done."""
+    path = located(name)
+    if path.suffix.lower() != ".csv" or path.is_dir():
+        raise OnevecError(f"`output` is {name}, and must be a file whose name ends in .csv.")
+    if path.exists() and any(each.path.exists() and path.samefile(each.path) for each in inputs):
+        raise OnevecError(f"`output` is {name}, which is an input. Choose another name.")
+    return path
+
+
+def write(rows: pd.DataFrame, path: Path) -> None:
+    # As strings, since `csv_text` does not guard a column of objects that has gaps.
+    typed = rows.astype({name: "string" for name in rows if rows[name].dtype == object})
+    # A lone CR is not quoted, and would start a row, perhaps with a formula.
+    text = csv_text(typed.replace(r"\r\n?", "\n", regex=True))
+    with replacing(path) as scratch:
+        scratch.write_text(text, "utf-8-sig", newline="")  # Excel needs the BOM to read UTF-8
+    show.text(f"Wrote {len(rows):,} rows to {path.name}.")
+
+
+def preview(rows: Any, most: int = SHOWN_ROWS) -> None:
+    """A table's first rows, as text and never as markup."""
+    table = pd.DataFrame(rows)
+    if table.empty:
+        show.text("There are none.")
+        return
+    display(HTML(show.table_html(table.head(most))))
+    if len(table) > most:
+        show.note(f"{most} of {len(table):,} rows.")
