@@ -35,6 +35,13 @@ parts:
   - caption: Explore
     chapters:
       - file: chapters/18_explore
+  - caption: Use it
+    chapters:
+      - file: guide/use
+      - file: use/search
+      - file: use/mine_pairs
+      - file: use/label
+      - file: use/duplicates
   - caption: Manual
     chapters:
       - file: guide/commands

@@ -15,6 +15,7 @@ import yaml
 from onevec.errors import OnevecError
 from onevec.files import only_run
 from onevec.study import measurements, params, project, runner
+from onevec.study.execution import execute_uses
 from onevec.study.record import published_record
 from onevec_book.bundle import CARD
 from onevec_book.facts import Facts
@@ -98,6 +99,7 @@ def build_book(resolved: dict[str, Any], executed: list[Path], destination: Path
     for stale in (source, destination / "html"):
         shutil.rmtree(stale, ignore_errors=True)
     _write_sources(resolved, executed, source)
+    execute_uses(source / "use", params.values_of(resolved)["jobs"])
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
     built = subprocess.run(
         [*command, "build", "-q", "-W", "--keep-going", source], capture_output=True, text=True

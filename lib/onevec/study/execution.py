@@ -15,7 +15,7 @@ from traitlets.config import Config
 
 from onevec.errors import OnevecError, nearest
 from onevec.files import read_json, replacing
-from onevec.study import cells
+from onevec.study import cells, project
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
@@ -40,7 +40,7 @@ def _kernel_settings() -> Config:
     return Config({"KernelManager": {"transport_encryption": "auto"}} if able else {})
 
 
-def execute(notebook: Path, given: dict[str, Any], target: Path) -> None:
+def execute(notebook: Path, given: dict[str, Any], target: Path, cwd: Path | None = None) -> None:
     """Only a notebook that ran to its end lands at `target`, from where a book takes it."""
     target.parent.mkdir(parents=True, exist_ok=True)
     target.unlink(missing_ok=True)
@@ -53,6 +53,7 @@ def execute(notebook: Path, given: dict[str, Any], target: Path) -> None:
             given,
             kernel_name="python3",
             config=_kernel_settings(),
+            cwd=cwd,
             progress_bar=False,
             log_output=True,
             stderr_file=sys.stderr,
@@ -70,7 +71,8 @@ def execute(notebook: Path, given: dict[str, Any], target: Path) -> None:
             f"model's `batch_tokens`, or `jobs`. {attempt} shows how far it came."
         ) from None
     for cell in executed.cells:
-        if {"parameters", "injected-parameters"} & set(cell.metadata.get("tags", [])):
+        # Defaults that were replaced would mislead.
+        if given and {"parameters", "injected-parameters"} & set(cell.metadata.get("tags", [])):
             cell.metadata["tags"].append("remove-cell")
         # Widgets need a kernel, so a page takes the static view that comes with each.
         for output in cell.get("outputs", []):
@@ -104,3 +106,12 @@ def execute_all(notebooks: list[Path], given: dict[str, Any], folder: Path, jobs
     work = lanes(notebooks) if jobs > 1 else [notebooks]
     pool = Parallel(min(jobs, len(work)), batch_size=1, pre_dispatch="n_jobs")
     pool(delayed(_execute_lane)(lane, given, folder) for lane in work)
+
+
+def execute_uses(folder: Path, jobs: int) -> list[Path]:
+    """The notebooks of `use/`, with their defaults. All that they write lands in `folder`."""
+    folder, notebooks = folder.resolve(), sorted(project.USES.glob("*.ipynb"))
+    print("== use", file=sys.stderr, flush=True)
+    pool = Parallel(min(jobs, len(notebooks)), batch_size=1)
+    pool(delayed(execute)(path, {}, folder / path.name, folder) for path in notebooks)
+    return [folder / path.name for path in notebooks]

@@ -10,9 +10,13 @@ NEIGHBOURS = 4  # the recorded threshold holds for this number only
 
 def nearest(queries: np.ndarray, keys: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """For unit vectors: each query's k highest cosines, and the places of those keys."""
-    blocks, every = torch.from_numpy(queries).split(BLOCK), torch.from_numpy(keys)
-    cosines, places = zip(*((block @ every.T).topk(k) for block in blocks), strict=True)
-    return torch.cat(cosines).numpy(), torch.cat(places).numpy()
+    # Made beforehand: small arrays left between the blocks keep their memory from being reused.
+    cosines, places = np.empty((len(queries), k)), np.empty((len(queries), k), int)
+    for start in range(0, len(queries), BLOCK):
+        rows = slice(start, start + BLOCK)
+        block = torch.from_numpy(queries[rows] @ keys.T)
+        cosines[rows], places[rows] = (part.numpy() for part in block.topk(k))
+    return cosines, places
 
 
 def margin_pairs(source: np.ndarray, target: np.ndarray, k: int = NEIGHBOURS) -> pd.DataFrame:

@@ -131,12 +131,12 @@ def write(rows: pd.DataFrame, path: Path) -> None:
     show.text(f"Wrote {len(rows):,} rows to {path.name}.")
 
 
-def preview(rows: Any, most: int = SHOWN_ROWS) -> None:
+def preview(rows: Any, most: int = SHOWN_ROWS, digits: int = 2) -> None:
     """A table's first rows, as text and never as markup."""
     table = pd.DataFrame(rows)
     if table.empty:
         show.text("There are none.")
         return
-    display(HTML(show.table_html(table.head(most))))
+    display(HTML(show.table_html(table.head(most), digits)))
     if len(table) > most:
         show.note(f"{most} of {len(table):,} rows.")
