@@ -1,6 +1,6 @@
 """The exceptions that are meant for the user to read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -30,6 +30,24 @@ class TruncationWarning(UserWarning):
     def __str__(self) -> str:
         sentences = "1 sentence was" if self.count == 1 else f"{self.count:,} sentences were"
         return f"{sentences} cut to the model's limit of {self.limit} tokens."
+
+
+class AlphabetWarning(UserWarning):
+    """Sentences are written in letters that a model never read."""
+
+    def __init__(self, rows: Sequence[int], first: int = 0, unit: str = "position") -> None:
+        self.rows, self.first, self.unit = [int(row) for row in rows], first, unit
+        super().__init__(self.rows, first, unit)
+
+    def places(self) -> str:
+        named = ", ".join(f"{self.unit} {row + self.first}" for row in self.rows[:10])
+        return f"{named} and {len(self.rows) - 10:,} more" if len(self.rows) > 10 else named
+
+    def __str__(self) -> str:
+        return (
+            f"The model has not learnt the letters of {self.places()}, "
+            "so their vectors mean nothing."
+        )
 
 
 def nearest(name: str, choices: Iterable[str]) -> str:
