@@ -3,13 +3,23 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from onevec.errors import OnevecError, TruncationWarning
+from onevec.errors import AlphabetWarning, OnevecError, TruncationWarning
 
 if TYPE_CHECKING:
     from onevec.models.sentence_model import SentenceModel
     from onevec.models.vectorizer import Vectorizer
+    from onevec.tools.index import Index
+    from onevec.tools.probing import probe
 
-__all__ = ["OnevecError", "TruncationWarning", "Vectorizer", "load"]
+__all__ = [
+    "AlphabetWarning",
+    "Index",
+    "OnevecError",
+    "TruncationWarning",
+    "Vectorizer",
+    "load",
+    "probe",
+]
 
 
 def load(model: str | Path = "bundled", device: str = "cpu") -> "SentenceModel":
@@ -22,8 +32,17 @@ def load(model: str | Path = "bundled", device: str = "cpu") -> "SentenceModel":
 
 
 def __getattr__(name: str) -> Any:
-    if name == "Vectorizer":  # on demand, since scikit-learn and torch take seconds to load
+    # On demand, since scikit-learn and torch take seconds to load.
+    if name == "Vectorizer":
         from onevec.models.vectorizer import Vectorizer
 
         return Vectorizer
+    if name == "Index":
+        from onevec.tools.index import Index
+
+        return Index
+    if name == "probe":
+        from onevec.tools.probing import probe
+
+        return probe
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

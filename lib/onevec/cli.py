@@ -30,9 +30,7 @@ OutputFolder = Annotated[
     Path | None, typer.Option(help="The run's folder. Default: runs/ and the name of PARAMS.")
 ]
 
-SentenceFile = Annotated[
-    Path, typer.Argument(help="Text with a sentence a line, or a table. It may be compressed.")
-]
+FILE_HELP = "Text with a sentence a line, or a table. It may be compressed."
 Model = Annotated[str, typer.Option(help="A model's folder, or its name on the Hub.")]
 Column = Annotated[
     str | None, typer.Option(help="A table's column, by name or number. Default: text or sentence.")
@@ -79,10 +77,17 @@ def _resolved(params: str, changes: list[str] | None, output: Path | None) -> di
 
 @app.command()
 def search(
-    query: Annotated[str, typer.Argument(help="A sentence.")],
-    file: SentenceFile,
+    query: Annotated[str, typer.Argument(help="A sentence. Leave it out with --queries.")],
+    file: Annotated[Path | None, typer.Argument(help=FILE_HELP)] = None,
+    queries: Annotated[
+        Path | None, typer.Option(help="A file of queries. Each line printed starts with its row.")
+    ] = None,
     model: Model = "bundled",
     top: Annotated[int, typer.Option(min=1, help="How many sentences to print.")] = 5,
+    spelling: Annotated[
+        bool, typer.Option(help="Rank by shared spelling too, and not by the cosine alone.")
+    ] = True,
+    cache: Annotated[bool, typer.Option(help="Keep the file's vectors for the next time.")] = True,
     column: Column = None,
     encoding: Encoding = UTF_8,
     header: Header = None,
@@ -90,23 +95,32 @@ def search(
     sheet: Sheet = "",
     device: Device = "auto",
 ) -> None:
-    """Print the sentences of a file that are nearest to a query: cosine, row and sentence."""
-    sentences = read_sentences(file, column, Reading(encoding, header, quoted, sheet))
-    from onevec.tools import encoding as tool
-
-    matches, rows = tool.search(tool.open_encoder(model, device), query, sentences, top)
-    if not matches:
+    """Print the sentences of a file that match a query best: cosine, row and sentence."""
+    if (file is None) == (queries is None):
+        raise typer.BadParameter("Give either QUERY FILE, or --queries QUERIES FILE.")
+    file = file or Path(query)
+    asked = list(read_sentences(queries, None, Reading(encoding))) if queries else [query]
+    if not any(map(str.strip, asked)):
+        raise OnevecError(f"{queries} holds no queries." if queries else "The query is empty.")
+    texts = list(read_sentences(file, column, Reading(encoding, header, quoted, sheet)))
+    if not any(map(str.strip, texts)):
         raise OnevecError(f"{file} holds no sentences.")
-    typer.echo(f"Searched {rows:,} rows.", err=True)
-    for cosine, row, text in matches:
-        typer.echo(f"{cosine:.3f}\t{row}\t{' '.join(text.split())}")
+    from onevec.tools.index import search_rows
+
+    matches = search_rows(asked, texts, model, top, spelling=spelling, cache=cache, device=device)
+    order = ", and ranked them by vector and spelling together" if spelling else ""
+    typer.echo(f"Searched {len(texts):,} rows{order}.", err=True)
+    for match in matches:
+        line = f"{match.cosine:.3f}\t{match.row + 1}\t{' '.join(texts[match.row].split())}"
+        typer.echo(f"{match.query + 1}\t{line}" if queries else line)
 
 
 @app.command()
 def encode(
-    file: SentenceFile,
+    file: Annotated[Path, typer.Argument(help=FILE_HELP)],
     output: Annotated[Path, typer.Option(dir_okay=False, help="The .npy file to write.")],
     model: Model = "bundled",
+    unit: Annotated[bool, typer.Option("--unit", help="Scale each vector to length 1.")] = False,
     column: Column = None,
     encoding: Encoding = UTF_8,
     header: Header = None,
@@ -123,7 +137,7 @@ def encode(
     from onevec.tools import encoding as tool
 
     encoder = tool.open_encoder(model, device)
-    rows, blank = tool.encode_to_file(encoder, sentences, output)
+    rows, blank = tool.encode_to_file(encoder, sentences, output, unit)
     typer.echo(f"Wrote {output}, of shape ({rows}, {encoder.width}).")
     if blank:
         typer.echo(f"Blank rows, which got the empty sentence's vector: {blank:,}.")
@@ -136,7 +150,14 @@ def probe(
         list[str] | None, typer.Option(help="A folder or Hub name.", show_default="bundled")
     ] = None,
     test: Annotated[
-        Path | None, typer.Option(help="A table to test on. Default: a fifth of FILE.")
+        Path | None, typer.Option(help="A table to test on. Default: folds of FILE.")
+    ] = None,
+    folds: Annotated[
+        int | None,
+        typer.Option(min=1, help="1: test on a fifth. Default: 5, or 1 over 5,000 sentences."),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option(help="A folder for the scores and each row's predictions.")
     ] = None,
     column: Column = None,
     label_column: Annotated[
@@ -150,20 +171,17 @@ def probe(
     seed: Seed = 0,
 ) -> None:
     """Print how well each model's frozen vectors predict the labels, beside the floors."""
-    from onevec.tools import probing
-    from onevec.tools.encoding import open_encoder
+    from onevec.tools import labelled, probing, report
 
-    task = probing.read_task(
-        file, test, column, label_column, Reading(encoding, header, quoted, sheet), seed
-    )
-    scores = probing.probe(
-        {name: open_encoder(name, device) for name in model or ["bundled"]}, task, seed
-    )
-    sizes = task["split"].value_counts()
-    typer.echo(
-        f"{task['label'].nunique()} classes. Rows: {sizes['train']:,} train, {sizes['dev']:,} dev, "
-        f"{sizes['test']:,} test. An MCC of 0 is guessing.\n{scores.to_string(index=False)}"
-    )
+    if output:
+        report.check_output(output, [file, *filter(None, [test])])
+    reading = Reading(encoding, header, quoted, sheet)
+    data = labelled.from_files(file, test, column, label_column, reading, folds, seed)
+    found = probing.probe_labelled(data, model or ["bundled"], seed, device)
+    typer.echo(str(found))
+    if output:
+        found.save(output)
+        typer.echo(f"Wrote {', '.join(report.FILES)} to {output}.", err=True)
 
 
 @app.command()

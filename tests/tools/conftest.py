@@ -4,7 +4,31 @@ import warnings
 import pytest
 import tiny
 
-from onevec import cli
+from onevec import AlphabetWarning, cli
+from onevec.models.sentence_model import SentenceModel
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("cache") / "vectors"
+    monkeypatch.setenv("ONEVEC_CACHE", str(folder))
+    return folder
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """Every sentence that a model is given. Only those with 雨 are in unknown letters."""
+    seen, encode = [], SentenceModel.encode
+
+    def watched(self, sentences):
+        seen.extend(sentences)
+        if rows := [row for row, text in enumerate(sentences) if "雨" in text]:
+            warnings.warn(AlphabetWarning(rows), stacklevel=1)
+        with warnings.catch_warnings(action="ignore", category=AlphabetWarning):
+            return encode(self, sentences)
+
+    monkeypatch.setattr(SentenceModel, "encode", watched)
+    return seen
 
 
 @pytest.fixture

@@ -126,9 +126,11 @@ def test_a_huge_line_is_refused_without_being_read(write, name):
     assert peak < 2_000_000
 
 
-def test_search_ranks_by_cosine_across_chunks(command, model, write, monkeypatch):
+def test_search_without_spelling_ranks_by_cosine_across_chunks(command, model, write, monkeypatch):
     monkeypatch.setattr(encoding, "CHUNK_CHARACTERS", 100)
-    _, out, _ = command("search", "NA", write("a.txt", LINES), "--model", "tiny", "--top", 20)
+    _, out, _ = command(
+        "search", "NA", write("a.txt", LINES), "--model", "tiny", "--top", 20, "--no-spelling"
+    )
     cosines = cosine_similarity(model.encode(["NA"]), model.encode(ROWS))[0]
     expected = [n + 1 for n in np.argsort(-cosines) if ROWS[n]]
     assert [int(line.split("\t")[1]) for line in out.splitlines()] == expected
@@ -148,3 +150,18 @@ def test_the_output_may_not_be_the_input(command, write, tmp_path):
     for output in (path, "link.npy"):
         assert "which is the input" in command("encode", path, "--output", output)[2]
     assert path.read_text() == "A sentence."
+
+
+def test_unit_vectors_keep_their_directions(command, model, write):
+    command("encode", write("a.txt", LINES), "--output", "a.npy", "--model", "tiny", "--unit")
+    vectors = model.encode(ROWS)
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    np.testing.assert_allclose(np.load("a.npy"), vectors / lengths, atol=1e-5)
+
+
+def test_one_warning_names_the_rows_in_unknown_letters(command, model, write, encoded, monkeypatch):
+    monkeypatch.setattr(encoding, "CHUNK_CHARACTERS", 100)
+    path = write("a.txt", "rain\n雨\n" * 12)
+    with pytest.warns(onevec.AlphabetWarning, match="row 2, row 4, .* row 20 and 2 more") as caught:
+        command("encode", path, "--output", "a.npy", "--model", "tiny")
+    assert len(caught) == 1 and caught[0].message.rows == list(range(1, 24, 2))

@@ -1,102 +1,132 @@
-"""The frozen probe on the user's labelled table, for any models and the floors."""
+"""The frozen probe on the user's labelled sentences, for any models and the floors."""
 
-from itertools import islice
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
 
-from onevec.data import tables
-from onevec.data.tables import Reading, Table
-from onevec.data.task_files import task_from_rows
-from onevec.errors import OnevecError
+from onevec.errors import AlphabetWarning, OnevecError
 from onevec.evaluation.encoders import CharacterTfidf
-from onevec.evaluation.intervals import bootstrap, mcc, mcc_difference
 from onevec.evaluation.probes import fit_frozen, split_of
 from onevec.models.sentence_model import SentenceModel
-from onevec.tools.encoding import one_truncation_warning
+from onevec.tools.encoding import chunks, encode_chunk, open_encoder
+from onevec.tools.labelled import Labelled, from_lists
+from onevec.tools.notices import Notices, PlacedAlphabetWarning
+from onevec.tools.report import Report, report_of
 
-MAX_CLASSES = 100
-MAX_ROWS = 200_000
+TFIDF, UNTRAINED = "tfidf (floor)", "untrained (floor)"
+DEV_EVERY = 4  # of the training folds' sentences, one in so many chooses the strength
 
-
-def _rows(
-    path: Path, text: str | None, label: str | None, reading: Reading, with_split: bool
-) -> list[list[str]]:
-    table = Table(path, reading, tables.chosen_columns([*filter(None, [text, label])]))
-    if not (label := label or next((n for n in tables.LABEL_NAMES if n in table.names), None)):
-        raise OnevecError(
-            f"{path} has no column named label or class. {table.listing()} "
-            "Choose one with --label-column."
-        )
-    others = [*tables.chosen_columns([label]), *["split"] * (with_split and "split" in table.names)]
-    text_place = tables.text_place(table, *tables.chosen_columns([text] if text else []))
-    if text_place == table.place(others[0]):
-        raise OnevecError(f"{path}: the labels are the only text. Choose the sentences' --column.")
-    found = table.rows([text_place, *map(table.place, others)], keep_empty=True)
-    if len(rows := list(islice(found, MAX_ROWS + 1))) > MAX_ROWS:
-        raise OnevecError(f"{path} has over {MAX_ROWS:,} rows. Probe a random part of it.")
-    return rows
+Lookup = Callable[[list[str]], Any]
 
 
-def read_task(
-    path: Path, test: Path | None, text: str | None, label: str | None, reading: Reading, seed: int
-) -> pd.DataFrame:
-    rows = _rows(path, text, label, reading, with_split=test is None)
-    if (classes := len({row[1] for row in rows})) > MAX_CLASSES:
-        raise OnevecError(
-            f"{path} has {classes:,} different labels, and the limit is {MAX_CLASSES}. "
-            "Is --label-column right?"
-        )
-    if test is None:
-        return task_from_rows(rows, path, seed)
-    tested = _rows(test, text, label, reading, with_split=False)
-    if not any(map(any, tested)):
-        raise OnevecError(f"{test} has no rows.")
-    if unknown := {row[1] for row in tested} - {row[1] for row in rows} - {""}:
-        raise OnevecError(f"{test} has the label {min(unknown)!r}, which {path} lacks.")
-    both = [
-        [*r, split * any(r)] for split, part in (("train", rows), ("test", tested)) for r in part
+def _encoded(encoder: Any, task: pd.DataFrame) -> tuple[Lookup, Notices]:
+    """Encode each sentence once, and give a function that looks the vectors up."""
+    parts, notices, done = [], Notices(), 0
+    for chunk in chunks(task["text"]):
+        part, more = encode_chunk(encoder, chunk)
+        parts.append(part)
+        notices.add(more, done)
+        done += len(chunk)
+    vectors = sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.vstack(parts)
+    places = pd.Index(task["text"])
+    return lambda texts: vectors[places.get_indexer(texts)], notices
+
+
+def _rounds(task: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """The task with its splits: as they are, or with each fold as the test set in turn."""
+    if "fold" not in task:
+        yield task
+        return
+    for fold in tqdm(sorted(set(task["fold"])), unit=" folds", delay=5, leave=False, disable=None):
+        # A class's first sentence always trains.
+        turn = task[task["fold"] != fold].groupby("label").cumcount() % DEV_EVERY
+        if not turn.any():
+            raise OnevecError("The classes have too few sentences for so few folds.")
+        split = (turn == 1).map({True: "dev", False: "train"})
+        yield task.assign(split=split.reindex(task.index, fill_value="test"))
+
+
+def _predict(lookup: Lookup, task: pd.DataFrame) -> np.ndarray:
+    head, _ = fit_frozen(lookup, task)
+    if "fold" in task:  # a small file cannot spare its dev rows, once they have chosen
+        rest = task[task["split"] != "test"]
+        with threadpool_limits(1):
+            head.fit(lookup(list(rest["text"])).astype(np.float64), rest["label"].to_numpy(str))
+    return head.predict(lookup(split_of(task, "test")[0]))
+
+
+def _named(models: Any) -> dict[str, Any]:
+    if isinstance(models, Mapping):
+        named = {str(name): model for name, model in models.items()}
+    else:
+        listed = models if isinstance(models, list | tuple) else [models]
+        named = {
+            str(model) if isinstance(model, str | Path) else f"model {number}": model
+            for number, model in enumerate(listed, start=1)
+        }
+    if not named or {TFIDF, UNTRAINED} & set(named):
+        raise OnevecError("Give at least one model, and none with the name of a floor.")
+    return named
+
+
+def _untrained(models: Iterable[Any], seed: int) -> SentenceModel | None:
+    for model in models:
+        if isinstance(model, SentenceModel) and not model.architecture.start:
+            with torch.random.fork_rng(devices=[]):  # the caller's random numbers go on as before
+                return SentenceModel.new(model.architecture, model.tokenizer, seed).to(model.device)
+    return None
+
+
+def _warn_of_letters(data: Labelled, notices: dict[str, Notices]) -> None:
+    unread = data.rows[data.rows["sentence"].isin([n for s in notices.values() for n in s.unread])]
+    named = [
+        f"{AlphabetWarning(list(rows['row']), unit='row').places()} of {source}"
+        for source, rows in unread.groupby("source", sort=False)
     ]
-    return task_from_rows(both, f"{path} with {test}", seed)
+    if named:
+        if len(notices) > 1:
+            named[-1] += f" (model: {', '.join(n for n, s in notices.items() if s.unread)})"
+        warnings.warn(PlacedAlphabetWarning(list(unread["row"] - data.first), named), stacklevel=1)
 
 
-def _floors(models: dict[str, Any], task: pd.DataFrame, seed: int) -> dict[str, Any]:
-    floors: dict[str, Any] = {"tfidf": CharacterTfidf(split_of(task, "train")[0])}
-    ours = (m for m in models.values() if isinstance(m, SentenceModel) and not m.architecture.start)
-    if (first := next(ours, None)) is not None:
-        floors["untrained"] = SentenceModel.new(first.architecture, first.tokenizer, seed).to(
-            first.device
-        )
-    return floors
+def probe_labelled(data: Labelled, models: Any, seed: int, device: str) -> Report:
+    task, lookups, notices = data.task, {}, {}
+    encoders = {name: open_encoder(model, device) for name, model in _named(models).items()}
+    for name, encoder in encoders.items():
+        lookups[name], notices[name] = _encoded(encoder, task)
+        notices[name].warn_of_cuts()
+    _warn_of_letters(data, notices)
+    untrained = _untrained(encoders.values(), seed)
+    fixed = {} if untrained is None else {UNTRAINED: _encoded(untrained, task)[0]}
+    predicted = pd.DataFrame("", task.index, [*lookups, TFIDF, *fixed], object)
+    for part in _rounds(task):
+        # TF-IDF learns its frequencies, so each fold has its own.
+        tfidf, _ = _encoded(CharacterTfidf(split_of(part, "train")[0]), task)
+        for name, lookup in (lookups | {TFIDF: tfidf} | fixed).items():
+            predicted.loc[part["split"] == "test", name] = _predict(lookup, part)
+    return report_of(data, predicted, floors=[TFIDF, *fixed])
 
 
-def probe(models: dict[str, Any], task: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Each encoder's test MCC, and each model's paired lead over the better floor."""
-    (text, labels), classes = split_of(task, "test"), np.unique(task["label"].to_numpy(str))
-    floors = {f"{name} (floor)": f for name, f in _floors(models, task, seed).items()}
-    true, predictions = np.searchsorted(classes, labels), {}
-    for name, encoder in (models | floors).items():
-        with one_truncation_warning(silent=name in floors):
-            head, _ = fit_frozen(encoder.encode, task)
-            predictions[name] = np.searchsorted(classes, head.predict(encoder.encode(text)))
-    floor = max(floors, key=lambda name: mcc(true, predictions[name]))
-    rows = []
-    for name, predicted in predictions.items():
-        score, lead = (
-            bootstrap(mcc, true, predicted),
-            mcc_difference(true, predicted, predictions[floor]),
-        )
-        rows.append(
-            {
-                "model": name,
-                "MCC": f"{score.value:.3f}",
-                "95% interval": f"[{score.ci_low:.3f}, {score.ci_high:.3f}]",
-                "accuracy": f"{np.mean(true == predicted):.3f}",
-                "lead over the better floor": ""
-                if name in floors
-                else f"{lead.value:+.3f} [{lead.ci_low:+.3f}, {lead.ci_high:+.3f}]",
-            }
-        )
-    return pd.DataFrame(rows)
+def probe(
+    texts: Iterable[str],
+    labels: Iterable[Any],
+    model: Any = "bundled",
+    *,
+    test: tuple[Iterable[str], Iterable[Any]] | None = None,
+    folds: int | None = None,
+    seed: int = 0,
+    device: str = "cpu",
+) -> Report:
+    """How well frozen vectors predict the labels, beside the floors, as `onevec probe` says.
+
+    `model` is a name or folder, anything with `encode`, a list of these, or a dict that names them.
+    """
+    return probe_labelled(from_lists(texts, labels, test, folds, seed), model, seed, device)

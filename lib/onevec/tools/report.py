@@ -1,0 +1,109 @@
+"""What a probe found: its scores, and a prediction for each row, to print or to save."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import precision_recall_fscore_support
+
+from onevec.errors import OnevecError
+from onevec.evaluation.intervals import bootstrap, mcc, mcc_difference
+from onevec.files import replacing
+from onevec.study.results import csv_text
+from onevec.tools.labelled import Labelled
+
+FILES = ("scores.csv", "classes.csv", "predictions.csv")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Report:
+    summary: str
+    scores: pd.DataFrame  # a row for each model and floor
+    classes: pd.DataFrame  # for each of those and each class
+    predictions: pd.DataFrame  # for each row that was given
+
+    def __repr__(self) -> str:
+        scores = pd.DataFrame(
+            {
+                "model": row.model,
+                "MCC": f"{row.mcc:.3f}",
+                "95% interval": f"[{row.ci_low:.3f}, {row.ci_high:.3f}]",
+                "accuracy": f"{row.accuracy:.3f}",
+                "lead over the better floor": ""
+                if np.isnan(row.lead)
+                else f"{row.lead:+.3f} [{row.lead_low:+.3f}, {row.lead_high:+.3f}]",
+            }
+            for row in self.scores.itertuples()
+        )
+        f1 = self.classes.pivot(index=["label", "n"], columns="model", values="f1")
+        f1 = f1[list(self.scores["model"])].rename_axis(index=["class", "tested"], columns=None)
+        by_class = f1.reset_index(allow_duplicates=True).to_string(index=False, float_format="%.3f")
+        return f"{self.summary}\n{scores.to_string(index=False)}\n\nF1 of each class:\n{by_class}"
+
+    def save(self, folder: str | Path) -> None:
+        """Write the three tables as CSV files that are safe to open in a spreadsheet."""
+        folder = Path(folder).expanduser()
+        check_output(folder, [])
+        for name, table in zip(FILES, (self.scores, self.classes, self.predictions), strict=True):
+            # A lone CR would go unquoted, and end its row. Excel needs the BOM to read UTF-8.
+            text = csv_text(table.replace("\r\n?", "\n", regex=True))
+            with replacing(folder / name) as scratch:
+                scratch.write_text(text, "utf-8-sig", newline="")
+
+
+def check_output(folder: Path, inputs: list[Path]) -> None:
+    for path in (folder, *(folder / name for name in FILES)):
+        if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+            raise OnevecError(f"--output would replace {path}, which is an input. Choose another.")
+        if path != folder and path.is_dir():
+            raise OnevecError(f"{path} is a folder. Choose another output.")
+    if file := next(filter(Path.is_file, (folder, *folder.parents)), None):
+        raise OnevecError(f"{file} is a file, and the output is a folder.")
+
+
+def _summary(task: pd.DataFrame) -> str:
+    if "fold" in task:
+        rows = f"{len(task):,}, each tested once in {task['fold'].nunique()} folds"
+    else:
+        sizes = task["split"].value_counts()
+        rows = f"{sizes['train']:,} train, {sizes['dev']:,} dev, {sizes['test']:,} test"
+    return f"{task['label'].nunique()} classes. Rows: {rows}. An MCC of 0 is guessing."
+
+
+def _scores(true: np.ndarray, chosen: dict[str, np.ndarray], floors: list[str]) -> pd.DataFrame:
+    """Each MCC, and each model's paired lead over the better floor."""
+    floor = max(floors, key=lambda name: mcc(true, chosen[name]))
+    rows = []
+    for name, predicted in chosen.items():
+        score = bootstrap(mcc, true, predicted)
+        lead = [np.nan] * 3 if name in floors else mcc_difference(true, predicted, chosen[floor])
+        rows.append((name, *score[:3], np.mean(true == predicted), *lead[:3], score.n))
+    names = ["model", "mcc", "ci_low", "ci_high", "accuracy", "lead", "lead_low", "lead_high", "n"]
+    return pd.DataFrame(rows, columns=names)
+
+
+def _classes(true: np.ndarray, chosen: dict[str, np.ndarray], labels: np.ndarray) -> pd.DataFrame:
+    parts = []
+    for name, predicted in chosen.items():
+        precision, recall, f1, n = precision_recall_fscore_support(
+            true, predicted, labels=np.arange(len(labels)), zero_division=np.nan
+        )
+        columns = {"precision": precision, "recall": recall, "f1": f1, "n": n.astype(int)}
+        parts.append(pd.DataFrame({"model": name, "label": labels, **columns}))
+    return pd.concat(parts, ignore_index=True)
+
+
+def report_of(data: Labelled, predicted: pd.DataFrame, floors: list[str]) -> Report:
+    """`predicted` has a column for each model, with "" for a sentence that was not tested."""
+    task, tested = data.task, (predicted != "").all(axis=1)
+    labels = np.unique(task["label"].to_numpy(str))
+    true = np.searchsorted(labels, task.loc[tested, "label"].to_numpy(str))
+    chosen = {
+        name: np.searchsorted(labels, predicted.loc[tested, name].to_numpy(str))
+        for name in predicted
+    }
+    by_row = predicted.reindex(data.rows["sentence"], fill_value="").set_axis(data.rows.index)
+    predictions = data.rows.drop(columns="sentence").join(by_row.astype(str).add_prefix("by "))
+    scores, classes = _scores(true, chosen, floors), _classes(true, chosen, labels)
+    return Report(_summary(task), scores, classes, predictions)
