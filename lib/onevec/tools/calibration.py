@@ -18,7 +18,7 @@ from onevec.data.benchmarks import PublicBenchmarks
 from onevec.data.tasks import identity
 from onevec.errors import OnevecError
 from onevec.files import write_json
-from onevec.tools.encoding import one_truncation_warning, open_encoder
+from onevec.tools.encoding import open_encoder
 from onevec.tools.mining import margin_pairs
 from onevec.tools.thresholds import RECORD, weights_hash
 
@@ -120,8 +120,7 @@ def calibrate(encoder: Any, benchmarks: Any) -> dict[str, Any]:
             known.update(zip(new, normalize(encoder.encode(new)), strict=True))
         return np.stack([known[text] for text in texts])
 
-    with one_truncation_warning():
-        tasks = {"mining": mining(encode, benchmarks), "duplicates": duplicates(encode, benchmarks)}
+    tasks = {"mining": mining(encode, benchmarks), "duplicates": duplicates(encode, benchmarks)}
     return {"weights": weights_hash(encoder)} | tasks
 
 
