@@ -36,8 +36,18 @@ class AlphabetWarning(UserWarning):
     """Sentences are written in letters that a model never read."""
 
     def __init__(self, rows: Sequence[int], first: int = 0, unit: str = "position") -> None:
-        super().__init__(rows, first, unit)
-        self.rows, self.first, self.unit = rows, first, unit
+        self.rows, self.first, self.unit = [int(row) for row in rows], first, unit
+        super().__init__(self.rows, first, unit)
+
+    def places(self) -> str:
+        named = ", ".join(f"{self.unit} {row + self.first}" for row in self.rows[:10])
+        return f"{named} and {len(self.rows) - 10:,} more" if len(self.rows) > 10 else named
+
+    def __str__(self) -> str:
+        return (
+            f"The model has not learnt the letters of {self.places()}, "
+            "so their vectors mean nothing."
+        )
 
 
 def nearest(name: str, choices: Iterable[str]) -> str:
