@@ -64,7 +64,8 @@ def from_files(
 
 
 def _paired(texts: Iterable[str], labels: Iterable[Any]) -> Rows:
-    if isinstance(labels, str) or not isinstance(labels, Iterable) or np.ndim(labels) > 1:
+    column = isinstance(labels, Iterable) and getattr(labels, "ndim", 1) == 1
+    if isinstance(labels, str) or not column:
         raise OnevecError("Give a list or column of labels, one for each text.")
     sentences = [text.strip() for text in _checked(texts)]
     classes = ["" if pd.isna(label) else str(label).strip() for label in labels]
