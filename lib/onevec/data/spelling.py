@@ -4,6 +4,7 @@ A tokenizer may fold case and accents. The words give them back to what is decod
 """
 
 import string
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
@@ -55,8 +56,10 @@ def restore_spelling(tokenizer: Any, sentences: list[str]) -> list[str]:
 
 def alphabet(sentences: Iterable[str], fold: Fold) -> set[str]:
     """The common letters of one language's text, folded and in lower case."""
-    characters = Counter(fold(" ".join(sentences)).lower()).most_common()
-    letters = {letter: count for letter, count in characters if _LETTER.match(letter)}
+    counts: Counter[str] = Counter()
+    for character, count in Counter(unicodedata.normalize("NFC", " ".join(sentences))).items():
+        counts.update(dict.fromkeys(_LETTER.findall(fold(character).lower()), count))
+    letters = dict(counts.most_common())
     enough = ALPHABET_COVERAGE * sum(letters.values())
     before = accumulate(letters.values(), initial=0)
     return {letter for letter, covered in zip(letters, before, strict=False) if covered < enough}

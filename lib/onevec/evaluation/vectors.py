@@ -47,7 +47,7 @@ def pooled_vectors(encoder: Any, sentences: list[str]) -> dict[str, Any]:
     pooled, first = np.empty((2, len(sentences), encoder.width), np.float32)
     for rows, tokens in encoder.batches(sentences):
         states = token_states(model.encoder, tokens)
-        pooled[rows] = model.latent(pool(states, tokens, model.architecture.pooling)).mean.cpu()
+        pooled[rows] = model.latent(model.pooled(states, tokens)).mean.cpu()
         first[rows] = pool(states, tokens, "first").cpu()
     return {"encoder": pooled, "first": first}
 

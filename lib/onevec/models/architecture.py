@@ -5,7 +5,7 @@ from typing import Literal
 
 from onevec.errors import OnevecError
 
-Pooling = Literal["mean", "max", "first"]
+Pooling = Literal["mean", "max", "first", "weighted"]
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,6 @@ class Architecture:
     pooling: Pooling = "mean"
     latent: Literal["gaussian", "linear", "point"] = "gaussian"
     latent_norm: bool = False
-    latent_width: int = 0  # 0: the width of the token states
     decoder: Literal["gru", "gru-causal", "transformer", "none"] = "gru"
     decoder_layers: int = 2
     share_embeddings: bool = True
@@ -39,9 +38,3 @@ class Architecture:
             )
         if self.decoder_vocabulary and self.share_embeddings:
             raise OnevecError("A decoder that shares the encoder's table has its vocabulary.")
-        if self.latent_width and self.latent == "point":
-            raise OnevecError("A point latent is the pooled vector, and has no width of its own.")
-
-    @property
-    def vector_width(self) -> int:
-        return self.latent_width or self.width

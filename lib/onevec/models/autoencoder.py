@@ -12,6 +12,7 @@ from onevec.errors import OnevecError
 from onevec.models.architecture import Architecture
 from onevec.models.encoder import (
     BERT_FAMILY,
+    TokenWeights,
     build_encoder,
     first_position,
     load_pretrained,
@@ -31,21 +32,25 @@ class Autoencoder(nn.Module):
         self.architecture, self.encoder, self.recompute = a, encoder, False
         if hasattr(encoder, "pooler"):  # unused, and kept so that the checkpoint is stock
             encoder.pooler.requires_grad_(False)
-        self.latent = Latent(a.width, a.vector_width, a.latent, a.latent_norm)
+        self.token_weights = TokenWeights(config.vocab_size) if a.pooling == "weighted" else None
+        self.latent = Latent(a.width, a.latent, a.latent_norm)
         self.decoder: GruDecoder | TransformerDecoder | None = None
         if a.decoder == "transformer":
             self.decoder = TransformerDecoder(config, a)
         elif a.decoder != "none":
-            sizes = config.vocab_size, self.table.embedding_dim, a.vector_width
+            sizes = config.vocab_size, self.table.embedding_dim, a.width
             self.decoder = GruDecoder(*sizes, a.dropout, causal=a.decoder == "gru-causal")
 
     @property
     def table(self) -> nn.Embedding:
         return self.encoder.get_input_embeddings()
 
+    def pooled(self, states: Tensor, tokens: Packed) -> Tensor:
+        weights = None if self.token_weights is None else self.token_weights(tokens.ids)
+        return pool(states, tokens, self.architecture.pooling, weights)
+
     def forward(self, tokens: Packed) -> Posterior:
-        states = token_states(self.encoder, tokens, self.recompute)
-        return self.latent(pool(states, tokens, self.architecture.pooling))
+        return self.latent(self.pooled(token_states(self.encoder, tokens, self.recompute), tokens))
 
     def reconstruction(
         self, z: Tensor, inputs: Packed, labels: Tensor, language: int = 0

@@ -3,7 +3,7 @@
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import AlbertConfig, AutoModel, BertConfig, PreTrainedTokenizerFast
 
 from onevec.data.packing import Packed
@@ -80,8 +80,23 @@ def token_states(encoder: Any, tokens: Packed, recompute: bool = False) -> Tenso
     return hidden
 
 
-def pool(states: Tensor, tokens: Packed, how: Pooling) -> Tensor:
-    """One vector for each sentence, from its real tokens only."""
+class TokenWeights(nn.Embedding):
+    """A learnt, positive weight for each token of the vocabulary, at first 1."""
+
+    # Logarithms over this are as small as embeddings, and so learn at the embeddings' rate.
+    SCALE = 10
+
+    def __init__(self, vocabulary: int) -> None:
+        super().__init__(vocabulary, 1, _weight=torch.zeros(vocabulary, 1))
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return (self.SCALE * super().forward(ids)).exp()
+
+
+def pool(states: Tensor, tokens: Packed, how: Pooling, weights: Tensor | None = None) -> Tensor:
+    """One vector for each sentence, from its real tokens only. `weights` has a row for each."""
+    if weights is not None:
+        return tokens.pad(states * weights).sum(1) / tokens.pad(weights).sum(1)
     if how == "mean":
         return tokens.pad(states).sum(1) / tokens.lengths[:, None]
     if how == "max":

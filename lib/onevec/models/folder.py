@@ -16,12 +16,14 @@ from onevec.errors import ForeignModel, OnevecError
 from onevec.files import read_json, recover, replacing, sha256, write_json
 from onevec.models.architecture import Architecture
 from onevec.models.autoencoder import Autoencoder
+from onevec.models.encoder import TokenWeights
 from onevec.models.location import DESCRIPTION
 
 FORMAT_VERSION = 2
 _OWN_NAME = re.compile(
     r"(config|modules|onevec|sentence_bert_config|tokenizer|tokenizer_config)\.json"
-    r"|(model|variance|decoder)\.safetensors|\d_(Pooling|Dense|LayerNorm)|\.DS_Store"
+    r"|(model|variance|decoder|token_weights)\.safetensors|\d_(WordWeights|Pooling|Dense|LayerNorm)"
+    r"|\.DS_Store"
 )
 _POOLING_MODES = {"mean": "mean_tokens", "max": "max_tokens", "first": "cls_token"}
 
@@ -29,24 +31,34 @@ _POOLING_MODES = {"mean": "mean_tokens", "max": "max_tokens", "first": "cls_toke
 def _stock_modules(model: Autoencoder) -> dict[str, tuple[dict[str, Any], nn.Module | None]]:
     """What follows the encoder in sentence-transformers: folder name to (config, weights)."""
     a, latent = model.architecture, model.latent
-    modes = {f"pooling_mode_{mode}": a.pooling == name for name, mode in _POOLING_MODES.items()}
-    modules: dict[str, tuple[dict[str, Any], nn.Module | None]] = {
-        "Pooling": ({"word_embedding_dimension": a.width, **modes}, None)
-    }
+    modules: dict[str, tuple[dict[str, Any], nn.Module | None]] = {}
+    if (pooling := a.pooling) == "weighted":
+        modules["WordWeights"], pooling = ({}, None), "mean"
+    modes = {f"pooling_mode_{mode}": pooling == name for name, mode in _POOLING_MODES.items()}
+    modules["Pooling"] = {"word_embedding_dimension": a.width, **modes}, None
     if a.latent != "point":
         identity = "torch.nn.modules.linear.Identity"  # the default would be tanh
-        sizes = {"in_features": a.width, "out_features": a.vector_width}
-        dense = sizes | {"activation_function": identity}
+        dense = {"in_features": a.width, "out_features": a.width, "activation_function": identity}
         modules["Dense"] = dense, nn.ModuleDict({"linear": latent.mean})
     if a.latent_norm:
-        modules["LayerNorm"] = {"dimension": a.vector_width}, nn.ModuleDict({"norm": latent.norm})
+        modules["LayerNorm"] = {"dimension": a.width}, nn.ModuleDict({"norm": latent.norm})
     return {f"{number}_{name}": part for number, (name, part) in enumerate(modules.items(), 1)}
 
 
 def _weight_files(model: Autoencoder) -> dict[str, nn.Module]:
     parts = {f"{name}/model": module for name, (_, module) in _stock_modules(model).items()}
     parts |= {"variance": model.latent.log_variance, "decoder": model.decoder}
+    parts |= {"token_weights": model.token_weights}
     return {f"{name}.safetensors": module for name, module in parts.items() if module is not None}
+
+
+def _word_weights(weights: TokenWeights, tokenizer: Any, half: bool) -> dict[str, Any]:
+    """sentence-transformers reads them from its module's config, by token."""
+    logs = weights.weight.detach().flatten()
+    values = (weights.SCALE * (logs.half().float() if half else logs)).exp().tolist()
+    tokens = tokenizer.convert_ids_to_tokens(range(len(values)))
+    rounded = (float(f"{value:.7g}") for value in values)
+    return {"vocab": tokens, "word_weights": dict(zip(tokens, rounded, strict=True))}
 
 
 @contextmanager
@@ -97,6 +109,9 @@ def save_folder(
         for name, (config, _) in _stock_modules(model).items():
             write_json(scratch / name / "config.json", config)
             listed.append({"path": name, "type": name.split("_")[1]})
+        if model.token_weights is not None:
+            config = _word_weights(model.token_weights, tokenizer, half)
+            write_json(scratch / "1_WordWeights" / "config.json", config)
         modules = [
             {
                 "idx": n,

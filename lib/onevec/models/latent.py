@@ -30,10 +30,10 @@ class Posterior(NamedTuple):
 class Latent(nn.Module):
     """`gaussian`: two linear heads. `linear`: the mean alone. `point`: the pooled vector itself."""
 
-    def __init__(self, pooled: int, width: int, kind: str, norm: bool) -> None:
+    def __init__(self, width: int, kind: str, norm: bool) -> None:
         super().__init__()
-        self.mean = nn.Identity() if kind == "point" else nn.Linear(pooled, width)
-        self.log_variance = nn.Linear(pooled, width) if kind == "gaussian" else None
+        self.mean = nn.Identity() if kind == "point" else nn.Linear(width, width)
+        self.log_variance = nn.Linear(width, width) if kind == "gaussian" else None
         # BiVaSE's released code sends both heads through one and the same LayerNorm.
         self.norm = nn.LayerNorm(width) if norm else nn.Identity()
         if self.log_variance is not None and not norm:

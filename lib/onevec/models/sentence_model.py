@@ -57,7 +57,7 @@ class SentenceModel(nn.Module):
         super().__init__()
         self.autoencoder, self.tokenizer = autoencoder, tokenizer
         self.architecture = autoencoder.architecture
-        self.width = self.architecture.vector_width
+        self.width = self.architecture.width
         self.eval()
 
     @classmethod
@@ -179,7 +179,11 @@ class SentenceModel(nn.Module):
         return directions * lengths(drafts)
 
     def decode(
-        self, vectors: np.ndarray, beams: int = 1, language: str | None = None, max_tokens: int = DECODE_TOKENS
+        self,
+        vectors: np.ndarray,
+        beams: int = 1,
+        language: str | None = None,
+        max_tokens: int = DECODE_TOKENS,
     ) -> list[str]:
         """A sentence for each vector: in the target language, if the model translates."""
         self._require("decode", decoder=True)

@@ -13,14 +13,14 @@ from onevec.models.layers import attend, dropout, run_layer, split_heads
 
 
 class DecoderLayer(nn.Module):
-    def __init__(self, config: Any, latent: int) -> None:
+    def __init__(self, config: Any) -> None:
         super().__init__()
         width, eps = config.hidden_size, config.layer_norm_eps
         self.heads, self.rate = config.num_attention_heads, config.hidden_dropout_prob
         self.qkv, self.mix = nn.Linear(width, 3 * width), nn.Linear(width, width)
         # Attention over copies of one vector returns that vector's value, whatever the query.
         # So cross-attention needs no query and no key, and runs once for each sentence.
-        self.memory = nn.Sequential(nn.Linear(latent, width), nn.Linear(width, width))
+        self.memory = nn.Sequential(nn.Linear(width, width), nn.Linear(width, width))
         self.expand = nn.Linear(width, config.intermediate_size)
         self.contract = nn.Linear(config.intermediate_size, width)
         self.norms = nn.ModuleList(nn.LayerNorm(width, eps) for _ in range(3))
@@ -62,9 +62,7 @@ class TransformerDecoder(nn.Module):
         self.languages = nn.Embedding(languages, embedding) if languages > 1 else None
         self.input_norm = nn.LayerNorm(embedding, eps)
         self.widen = nn.Identity() if embedding == width else nn.Linear(embedding, width)
-        self.layers: Any = nn.ModuleList(
-            DecoderLayer(config, a.vector_width) for _ in range(a.decoder_layers)
-        )
+        self.layers: Any = nn.ModuleList(DecoderLayer(config) for _ in range(a.decoder_layers))
         self.head = nn.Sequential(
             nn.Linear(width, embedding), nn.GELU(), nn.LayerNorm(embedding, eps)
         )
@@ -93,8 +91,8 @@ class TransformerDecoder(nn.Module):
 
     def start(self, z: Tensor) -> list[Tensor]:
         """The cache: for each layer, what it reads from z, and its keys and values so far."""
-        heads, width = self.layers[0].heads, self.layers[0].mix.in_features
-        empty = z.new_zeros(len(z), heads, 0, width // heads)
+        heads = self.layers[0].heads
+        empty = z.new_zeros(len(z), heads, 0, z.shape[1] // heads)
         return [part for layer in self.layers for part in (layer.memory(z), empty, empty)]
 
     def step(

@@ -51,7 +51,6 @@ Wiring = Literal["gru", "gru-causal"]
 TestSets = Literal["public", "sample"]
 Name = Annotated[str, Field(pattern=r"^[\w-]+$")]
 Names = Strings
-Layers = Annotated[list[Count], Field(min_length=1)]
 Languages = Annotated[Strings, AfterValidator(_distinct)]
 TatoebaLanguages = Annotated[Strings, AfterValidator(_in_tatoeba)]
 Corpora = Annotated[list[Annotated[str | Source, BeforeValidator(_corpus)]], Field(min_length=1)]
@@ -65,7 +64,7 @@ FIELDS = {
     **dict.fromkeys(["warmup", "joined_share", "named_share"], Share),
     **dict.fromkeys(["rate", "decoded_share"], Rate),
     **dict.fromkeys(["weight_decay", "embedding_rate_factor"], Weight),
-    **dict.fromkeys(["table_width", "vector_width", "batch_tokens", "rows"], Positive),
+    **dict.fromkeys(["width", "batch_tokens", "rows"], Positive),
     **dict.fromkeys(["vocabulary", "decoder_vocabulary"], Vocabulary),
     **dict.fromkeys(["steps", "decoder_steps"], Steps),
     "trial_steps": Count,

@@ -101,9 +101,6 @@ def _adapted(folder: Path, architecture: Architecture) -> dict[str, Any]:
     kept = ["width", "layers", "heads", "feed_forward", "embedding_width", "max_tokens", "start"]
     kept += ["pooling", "decoder_layers", "share_embeddings"]
     sizes = {name: getattr(start.architecture, name) for name in kept}
-    if start.architecture.latent_width:  # without its head, the vector would be another
-        latent = "linear" if architecture.latent == "point" else architecture.latent
-        sizes |= {"latent": latent, "latent_width": start.architecture.latent_width}
     normed = start.architecture.latent_norm and architecture.latent != "point"
     torch.manual_seed(0)
     adapted = replace(architecture, latent_norm=normed, **sizes)

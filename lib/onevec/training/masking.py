@@ -40,7 +40,7 @@ class MaskedLanguage(Objective):
         self.first_word = max(model.tokenizer.all_special_ids) + 1
         vocabulary, embedding = self.model.table.weight.shape
         self.head = nn.Sequential(
-            nn.Linear(model.architecture.width, embedding), nn.GELU(), nn.LayerNorm(embedding)
+            nn.Linear(model.width, embedding), nn.GELU(), nn.LayerNorm(embedding)
         )
         self.bias = nn.Parameter(torch.zeros(vocabulary))
 
