@@ -53,7 +53,8 @@ Name = Annotated[str, Field(pattern=r"^[\w-]+$")]
 Names = Strings
 Languages = Annotated[Strings, AfterValidator(_distinct)]
 TatoebaLanguages = Annotated[Strings, AfterValidator(_in_tatoeba)]
-Corpora = Annotated[list[Annotated[str | Source, BeforeValidator(_corpus)]], Field(min_length=1)]
+OtherCorpora = list[Annotated[str | Source, BeforeValidator(_corpus)]]
+Corpora = Annotated[OtherCorpora, Field(min_length=1)]
 TaskFiles = list[TaskFile]
 Changes = dict[str, Any]  # other parameters, by name
 Variants = dict[Name, Changes]

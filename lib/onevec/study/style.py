@@ -22,6 +22,7 @@ MODEL_COLOURS = {
     "bivase": BLUE,
     "laro": ORANGE,
     "vlaro": GREEN,
+    "vlaro-pretrained": "#117733",
     "labse": PURPLE,
     "minilm": SKY,
     "bert": RED,

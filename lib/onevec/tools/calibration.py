@@ -93,7 +93,8 @@ def mining(encode: Encode, benchmarks: Any) -> dict[str, Any]:
 
 def duplicates(encode: Encode, benchmarks: Any) -> dict[str, Any]:
     def compared(language: str, split: str) -> tuple[np.ndarray, np.ndarray, int]:
-        pairs = benchmarks._stsb(language, split)
+        table = benchmarks.stsb_dev() if split == "dev" else benchmarks.stsb()
+        pairs = table[table["language"] == language]
         same = pairs["score"].to_numpy() >= SAME_MEANING
         return (encode(pairs["first"]) * encode(pairs["second"])).sum(1), same, int(same.sum())
 
