@@ -102,12 +102,22 @@ settings:
   # They read Spanish alone, and are slow on a CPU. The LARO chapter and the audit measure them.
   unbenchmarked: [laro-distilroberta, laro-distilroberta-intact]
 
+  # The recipe of the bundled model. A run loads its weights, unless anything here is changed.
+  pretrained_bundled: true
   pretrained_start: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
   pretrained_teachers:
-    all-minilm: sentence-transformers/all-MiniLM-L6-v2
-    labse: sentence-transformers/LaBSE
+    english: sentence-transformers/all-MiniLM-L6-v2
+    translation: sentence-transformers/LaBSE
   pretrained_corpora: [tatoeba, wmt-news, wmt-more, tico-19, massive, squad, leipzig, paralex]
-  pretrained_vocabulary: 42000
-  pretrained_table_width: 256
-  pretrained_vector_width: 320
+  pretrained_vocabulary: 40000
+  pretrained_width: 320
+  pretrained_heads: 5
+  pretrained_feed_forward: 640
   pretrained_decoder_vocabulary: 6144
+  pretrained_decoder_layers: 2
+  pretrained_rows: 80000
+  pretrained_batch_tokens: 10240
+  pretrained_table_steps: 700
+  pretrained_steps: 1150
+  pretrained_decoder_steps: 650
+  pretrained_trial_steps: 48

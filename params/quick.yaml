@@ -48,3 +48,16 @@ settings:
   control_sweep: [[0.1, 0.0], [0.26, 0.0], [1.0, 0.0], [1.0, 0.2]]
   control_labels: [64, 256, 1024]
   control_finetune_steps: 64
+
+  # No download: this run's V-LARO stands in for the pretrained start.
+  pretrained_corpora: [tatoeba, wmt-news]
+  pretrained_vocabulary: 6000
+  pretrained_width: 128
+  pretrained_feed_forward: 256
+  pretrained_decoder_vocabulary: 2048
+  pretrained_rows: 12000
+  pretrained_batch_tokens: 4096
+  pretrained_table_steps: 100
+  pretrained_steps: 150
+  pretrained_decoder_steps: 100
+  pretrained_trial_steps: 12

@@ -20,6 +20,7 @@ KINDS = {
     "laro": TRANSLATOR | {"latent": "point", "pooling": "first"},
     "albert": TRANSLATOR | {"latent": "point", "embedding_width": 16, "share_embeddings": False},
     "vlaro": TRANSLATOR,
+    "weighted": TRANSLATOR | {"pooling": "weighted", "share_embeddings": False},
     "ranking-only": TRANSLATOR | {"latent": "linear", "decoder": "none"},
 }
 SENTENCES = [

@@ -242,7 +242,7 @@ def run(
 def pretrain(
     params: ParamsName,
     model: Annotated[
-        list[str] | None, typer.Option(help="Default: all three, and the variants.")
+        list[str] | None, typer.Option(help="Default: every model, and the variants.")
     ] = None,
     output: OutputFolder = None,
     changes: Changes = None,

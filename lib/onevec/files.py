@@ -1,5 +1,6 @@
 """Writing files so that a killed process never leaves half of one."""
 
+import errno
 import glob
 import hashlib
 import json
@@ -50,13 +51,15 @@ def _swap(scratch: Path, path: Path) -> None:
                 path.rename(previous)
             try:
                 scratch.rename(path)
-            except OSError:
-                if not path.exists():
+            except OSError as error:
+                if error.errno not in (errno.ENOTEMPTY, errno.EEXIST) and not path.exists():
                     raise
                 _remove(previous)  # another writer's folder has just arrived
     finally:
-        if previous.exists():
-            _remove(previous) if path.exists() else previous.rename(path)
+        # After a success, `path` may be absent only because the next writer has moved it aside.
+        if scratch.exists() and previous.exists() and not path.exists():
+            previous.rename(path)
+        _remove(previous)
 
 
 @contextmanager

@@ -8,12 +8,34 @@ import pytest
 from chapters import edit
 from sentence_transformers import SentenceTransformer
 from sklearn.metrics.pairwise import cosine_similarity
+from typer.testing import CliRunner
 
 import onevec
+from onevec.cli import app
 from onevec.data import sample
+from onevec.evaluation.crosslingual import paired_cosines
 from onevec.models.location import BUNDLED
 from onevec.study import chapter, params, project, record
 from onevec_book import bundle
+
+ACCENT = "[\u0300-\u036f]"
+CARD_ROWS = {
+    "STS-B en, Spearman": ("stsb", "en", "spearman"),
+    "STS-B en–es, Spearman": ("stsb", "en-es", "spearman"),
+    "XQuAD en, MRR": ("xquad", "en", "mrr"),
+    "XQuAD es → en, MRR": ("xquad", "es", "mrr"),
+    **{f"SIB-200 {name}, accuracy": ("sib200", name, "accuracy") for name in ("en", "hu")},
+    **{f"Tatoeba {name}": ("tatoeba", name, "accuracy") for name in ("hu", "es")},
+    "Tatoeba, mean of seven": ("tatoeba", "seen", "accuracy"),
+    **{f"NTREX {name}": ("ntrex", name, "accuracy") for name in ("hu", "es")},
+    **{f"Tatoeba {name}, BLEU": ("tatoeba", name, "bleu") for name in ("hu", "es")},
+    "NTREX es, BLEU": ("ntrex", "es", "bleu"),
+    **{
+        f"{label} {name}, MCC": (label.lower(), name, "mcc")
+        for label in ("Tense", "SOMO", "Acceptability", "Sentiment")
+        for name in ("en", "hu")
+    },
+}
 
 
 @pytest.fixture(scope="module")
@@ -22,8 +44,9 @@ def model():
 
 
 def test_it_is_small_and_opens_in_sentence_transformers(model):
-    assert model.autoencoder.parameter_counts()["encoder"] <= 12_000_000
-    assert sum(path.stat().st_size for path in BUNDLED.rglob("*")) <= 40_000_000
+    assert model.autoencoder.parameter_counts()["encoder"] <= 118_000_000 / 6  # of MiniLM's
+    assert sum(path.stat().st_size for path in BUNDLED.rglob("*")) <= 40 * 2**20
+    assert model.width != 384  # the former model's, whose vectors users may have stored
     texts = [*sample.table("labelled")["hu"][:20], "", "“Quoted” – Ünnep"]
     theirs = SentenceTransformer(str(BUNDLED), device="cpu").encode(texts)
     np.testing.assert_allclose(theirs, model.encode(texts), atol=1e-5)
@@ -41,30 +64,69 @@ def test_it_writes_capitals_and_punctuation(model):
     assert re.fullmatch(r"Where.* Tom\b.*\?", decoded)
 
 
-def laptop_vlaro(**changes):
+@pytest.mark.parametrize("language", ["hu", "es"])
+def test_capitals_and_accents_change_no_vector(model, language):
+    clean = sample.table("labelled")[language][:40]
+    decomposed = clean.str.normalize("NFD")
+    for careless in (clean.str.upper(), decomposed, decomposed.str.replace(ACCENT, "", regex=True)):
+        np.testing.assert_allclose(model.encode(careless), model.encode(clean), atol=1e-5)
+
+
+def test_it_names_the_sentences_that_it_cannot_spell(model):
+    texts = ["Zażółć gęślą jaźń.", "Где вокзал?", "Größe", "駅はどこですか", "Πού είναι;", "5 €"]
+    with pytest.warns(onevec.AlphabetWarning) as caught:
+        model.encode(texts)
+    assert [each.message.rows for each in caught] == [[1, 3, 4]]
+
+
+def test_it_interpolates_between_sentences_or_vectors(model):
+    ends = "I like cats.", "The train is late."
+    raw, unit = model.encode(ends), model.encode(ends, unit=True)
+    np.testing.assert_allclose(unit * np.linalg.norm(raw, axis=1)[:, None], raw, atol=1e-5)
+    path = model.interpolate(*ends, steps=3, beams=2)
+    assert path == model.decode(np.linspace(*raw, 3), beams=2) == model.interpolate(*raw, 3, 2)
+    assert model.interpolate(ends[0], unit[1], 2, 2) == path[::2]
+    with pytest.raises(onevec.OnevecError, match="one vector, and not 2"):
+        model.interpolate(raw, ends[0])
+
+
+def test_training_goes_on_from_it_into_another_language(model, write, tmp_path):
+    rows = sample.table("training")[:60]
+    files = [write(f"a.{n}", "\n".join(rows[side])) for n, side in enumerate(["en", "hu"])]
+    options = ["--recipe", "vlaro", "--from", "bundled", "--steps", "4", "--output"]
+    done = CliRunner().invoke(app, ["train", *map(str, files), *options, str(tmp_path / "new")])
+    assert done.exit_code == 0, done.output
+    new = onevec.load(tmp_path / "new")
+    texts = list(rows["es"][:10])
+    assert paired_cosines(new.encode(texts), model.encode(texts)).min() > 0.9
+    assert len(new.autoencoder.decoder.output_bias) == len(new.tokenizer)
+    assert "és" in new.tokenizer.init_kwargs["capitalised_words"].split()
+
+
+def laptop_model(**changes):
     """Under `published`, whatever would be trained is an error that names it."""
     chapter.open_run(params.resolve({"profile": "laptop", "published": True, **changes}))
-    return chapter.result("vlaro").result
+    return chapter.result("vlaro_pretrained").result
 
 
 def test_the_laptop_profile_is_its_recipe_and_does_not_train_it_again():
-    assert laptop_vlaro().model == laptop_vlaro(device="cpu", laro_steps=9).model == BUNDLED
+    assert laptop_model().model == laptop_model(device="cpu", vlaro_steps=9).model == BUNDLED
 
 
 @pytest.mark.parametrize(
     "change",
-    [{"seed": 1}, {"vlaro_decoded_share": 0.5}, {"vlaro_bundled": False}, {"pair_languages": "hu"}],
+    [{"seed": 1}, {"pretrained_steps": 9}, {"pretrained_bundled": False}, {"pair_languages": "hu"}],
     ids=lambda change: next(iter(change)),
 )
 def test_a_changed_parameter_trains(change):
-    with pytest.raises(onevec.OnevecError, match=r"record lacks (vlaro|pairs) \("):
-        laptop_vlaro(**change)
+    with pytest.raises(onevec.OnevecError, match=r"record lacks (vlaro-pretrained|start-pairs) \("):
+        laptop_model(**change)
 
 
 def test_an_edited_cell_trains(own_notebooks):
-    edit("10_vlaro", "4.0 * Ranking", "2.0 * Ranking")
-    with pytest.raises(onevec.OnevecError, match=r"record lacks vlaro \("):
-        laptop_vlaro()
+    edit("10b_pretrained", "ranking: float = 1.0", "ranking: float = 2.0")
+    with pytest.raises(onevec.OnevecError, match=r"record lacks vlaro-pretrained \("):
+        laptop_model()
 
 
 def test_shipping_keeps_the_card_and_records_the_training(run, tmp_path, monkeypatch):
@@ -72,23 +134,23 @@ def test_shipping_keeps_the_card_and_records_the_training(run, tmp_path, monkeyp
         monkeypatch.setattr(module, "BUNDLED", tmp_path / "shipped")
     monkeypatch.setattr(record, "BUNDLED_TRAINING", tmp_path / "shipped/training")
     run()
-    bundle.ship(trained := chapter.result("vlaro").result)
-    run(vlaro_bundled=True, output_dir=str(tmp_path / "another"))
-    shipped = chapter.result("vlaro").result
+    bundle.ship(trained := chapter.result("vlaro_pretrained").result)
+    run(pretrained_bundled=True)
+    shipped = chapter.result("vlaro_pretrained").result
     assert shipped.origin == "bundled" and shipped["history"].equals(trained["history"])
-    assert onevec.load(shipped.model).width == 16 and (shipped.model / "README.md").exists()
+    assert onevec.load(shipped.model).width == 48 and (shipped.model / "README.md").exists()
 
 
 def test_the_card_has_the_recorded_scores():
-    scores = pd.read_csv(project.RESULTS / "scores.csv").query("model == 'vlaro'")
-    scores = scores.query("task in ('tatoeba', 'ntrex')").set_index(["task", "language", "metric"])
-    scores = scores.loc[:, params.read_params("laptop")["pair_languages"], :]
+    scores = pd.read_csv(project.RESULTS / "scores.csv").query("protocol != 'finetuned'")
+    scores = scores.query("protocol != 'frozen-paper'")
+    values = scores.set_index(["model", "task", "language", "metric"])["value"].sort_index()
     card = bundle.CARD.read_text("utf-8")
-    for (task, language, metric), value in scores["value"].items():
-        if metric in ("accuracy", "bleu"):
-            (row,) = (
-                line.strip("| ").split(" | ")
-                for line in card.lower().splitlines()
-                if line.startswith(f"| {task}, {language} |")
-            )
-            assert (f"{value:.3f}" if metric == "accuracy" else f"{value:.1f}") in row
+    for name, test in CARD_ROWS.items():
+        digits = 1 if test[-1] == "bleu" else 3
+        cells = [
+            f"{values[model, *test].item():.{digits}f}" if (model, *test) in values.index else "–"
+            for model in ("vlaro-pretrained", "vlaro", "tfidf", "minilm", "labse")
+        ]
+        assert f"| {' | '.join([name, *cells])} |\n" in card
+    assert len(re.findall(r"^\| .* \| \d+\.\d+ \|", card, re.MULTILINE)) == len(CARD_ROWS)

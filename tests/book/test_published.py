@@ -10,11 +10,17 @@ from onevec import OnevecError
 from onevec.study import chapter, params, project
 from onevec.study.chapter import result
 from onevec.study.record import published_record
-from onevec_book import bundle
 
 STOCK, INTACT = "laro-distilroberta", "laro-distilroberta-intact"
 RETRIEVAL = [
     (task, language, "accuracy") for task in ("tatoeba", "ntrex") for language in ("hu", "es")
+]
+MEANING = [
+    ("stsb", "en", "spearman"),
+    ("stsb", "en-es", "spearman"),
+    ("xquad", "en", "mrr"),
+    ("xquad", "es", "mrr"),
+    ("sib200", "en", "accuracy"),
 ]
 TENSE = [("tense", language, "mcc") for language in ("en", "hu")]
 
@@ -22,6 +28,12 @@ TENSE = [("tense", language, "mcc") for language in ("en", "hu")]
 @pytest.mark.parametrize(
     ("label", "model", "columns"),
     [
+        ("The bundled model", "vlaro-pretrained", MEANING),
+        ("V-LARO", "vlaro", MEANING),
+        ("Character TF-IDF", "tfidf", MEANING),
+        ("MiniLM", "minilm", MEANING),
+        ("LaBSE", "labse", MEANING),
+        ("The bundled model", "vlaro-pretrained", RETRIEVAL),
         ("V-LARO", "vlaro", RETRIEVAL),
         ("LARO from scratch", "laro", RETRIEVAL),
         ("LARO from distilroberta", INTACT, RETRIEVAL),
@@ -54,17 +66,6 @@ def test_the_readmes_audit_figures_are_the_published_scores(protocol, words):
     values = scores.query("protocol == @protocol").set_index("task")["value"]
     readme = " ".join((project.ROOT / "README.md").read_text("utf-8").split())
     assert f"{values['acceptability']:.2f} and {values['sentiment']:.2f} {words}" in readme
-
-
-def test_the_model_cards_comparison_is_the_published_one():
-    scores = pd.read_csv(project.RESULTS / "scores.csv").query("metric == 'accuracy'")
-    values = scores.query("protocol == 'zero-shot'").set_index(["model", "task", "language"])
-    rows = re.findall(r"\| (Tatoeba|NTREX), (\w+) \| (.+) \|", bundle.CARD.read_text("utf-8"))
-    assert len(rows) == 10
-    for task, language, figures in rows:
-        cell = task.lower(), language.replace("mean", "seen")
-        wanted = [f"{values['value'][model, *cell]:.3f}" for model in ("vlaro", "minilm", "labse")]
-        assert figures.split()[:6:2] == wanted
 
 
 @pytest.mark.parametrize("number", [3, 4, 5, 6])

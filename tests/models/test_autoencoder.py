@@ -181,3 +181,13 @@ def test_useful_flops_in_closed_form(tokenizer):
     bivase, laro = (tiny.model(tokenizer, kind).autoencoder for kind in ("bivase", "laro"))
     assert training_flops(bivase, 10, 7) == 6 * (10 * 2 * layer + 7 * (13 * 32 * 32 + output))
     assert training_flops(laro, 10, 7) == 6 * (10 * 2 * layer + 7 * (2 * layer + 32 * 32 + output))
+
+
+def test_weighted_pooling_is_the_weighted_mean_of_the_stock_states(tokenizer):
+    model = tiny.lively(tiny.model(tokenizer, "weighted"))
+    net, (ids,) = model.autoencoder, model.token_ids([tiny.SENTENCES[1]])
+    states = net.encoder(torch.tensor([ids]))[0][0]
+    weights = (10 * net.token_weights.weight[ids]).softmax(0)
+    expected = net.latent.mean((weights * states).sum(0))
+    assert weights.max() > 2 * weights.min()
+    assert model.encode(tiny.SENTENCES)[1] == pytest.approx(expected.detach().numpy(), abs=1e-4)

@@ -86,7 +86,8 @@ def test_a_saved_tokenizer_has_what_transformers_4_reads(tokenizer, tmp_path):
     for folder in (tmp_path, BUNDLED):
         settings = read_json(folder / "tokenizer_config.json")
         assert settings["tokenizer_class"] == "PreTrainedTokenizerFast"
-        assert settings["add_prefix_space"] is settings["split_special_tokens"] is True
+        assert settings["split_special_tokens"] is True
+    assert read_json(tmp_path / "tokenizer_config.json")["add_prefix_space"] is True
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])

@@ -144,6 +144,7 @@ def test_lanes_hold_every_chapter_once():
     assert sorted(path for lane in lanes for path in lane) == execution.chapters()
     assert [path.stem for lane in lanes[:2] for path in lane[:2]] == [
         "10_vlaro",
+        "10b_pretrained",
         "01_corpus",
         "02_model",
     ]
@@ -217,6 +218,10 @@ def test_notebooks_read_back_what_two_processes_trained(tmp_path):
         "sample",
         "--model",
         "bivase",
+        "--model",
+        "vlaro_pretrained",
+        "-p",
+        "vlaro_steps=4",
         "-p",
         "bivase_steps=8",
         cwd=tmp_path,

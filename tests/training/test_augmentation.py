@@ -4,7 +4,6 @@ import tiny
 
 from onevec.data import sample
 from onevec.data.batching import Batching, TokenisedCorpus
-from onevec.data.casing import capitalised_words, restore_capitals
 from onevec.data.packing import token_ids
 from onevec.training.augmentation import Augmenter, Subwords, join
 from onevec.training.collation import Collator
@@ -64,12 +63,3 @@ def test_processes_share_one_augmented_batch_and_decode_clean_targets(tokenizer,
     clean = np.concatenate([target[1:-1] for target in corpus.targets.take(rows)])
     labels = whole.decoded.labels[whole.decoded.labels != tokenizer.eos_token_id]
     assert labels.tolist() == clean[: len(labels)].tolist()
-
-
-def test_capitals_come_back():
-    seen = ["Then Tom and I may see McDonald.", "In May it may rain, as Plan S says."] * 2
-    words = capitalised_words(seen)
-    assert words == ["I", "McDonald", "Plan", "S", "Tom"]
-    lower = ["\"it's tom's,\" i'll say. then mcdonald may go? ¿qué? 3 cats.", ""]
-    expected = ["\"It's Tom's,\" I'll say. Then McDonald may go? ¿Qué? 3 cats.", ""]
-    assert restore_capitals(lower, words) == expected

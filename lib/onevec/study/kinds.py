@@ -68,7 +68,7 @@ FIELDS = {
     **dict.fromkeys(["width", "batch_tokens", "rows"], Positive),
     **dict.fromkeys(["vocabulary", "decoder_vocabulary"], Vocabulary),
     **dict.fromkeys(["steps", "decoder_steps"], Steps),
-    "trial_steps": Count,
+    **dict.fromkeys(["table_steps", "trial_steps"], Count),
     "pooling": Pooling,
     "dropout": Dropout,
     "optimizer": Optimizer,
