@@ -119,5 +119,5 @@ settings:
   pretrained_batch_tokens: 10240
   pretrained_table_steps: 700
   pretrained_steps: 1150
-  pretrained_decoder_steps: 650
+  pretrained_decoder_steps: 1300
   pretrained_trial_steps: 48
