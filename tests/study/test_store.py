@@ -11,6 +11,7 @@ from onevec import OnevecError
 from onevec.evaluation import intervals
 from onevec.study import project, show
 from onevec.study.chapter import result
+from onevec.study.results import csv_text
 from onevec.study.store import current, files, stored
 from onevec_book import publishing
 
@@ -136,6 +137,13 @@ def test_two_askers_compute_a_result_once(run):
         first, second = pool.map(lambda _: slow(), range(2))
     assert first["by"] == second["by"]
     assert {first.origin, second.origin} == {"computed", "read back"}
+
+
+@pytest.mark.parametrize("kind", [object, "string", "category"])
+def test_a_formula_is_guarded_beside_gaps_and_numbers(kind):
+    gaps = pd.Series(["=1", None, "a\r=2"], dtype=kind)
+    table = pd.DataFrame({"gaps": gaps, "mixed": [-1, "@x", 2.5]})
+    assert csv_text(table) == "gaps,mixed\n'=1,-1\n,'@x\n\"a\n=2\",2.5\n"
 
 
 def test_text_stays_text(run):

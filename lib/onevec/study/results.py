@@ -1,6 +1,7 @@
 """A stored result: values, small tables, and larger files that are never published."""
 
 import io
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -14,11 +15,15 @@ from onevec.study.code import digest
 
 FORMAT_VERSION = 1
 ENTRY = "step.json"
-_FORMULA = r"^(?=[=+\-@'])"
+_FORMULA = tuple("=+-@'")
 
 
 def text_columns(table: pd.DataFrame) -> list[str]:
-    return [str(name) for name in table if pd.api.types.is_string_dtype(table[name])]
+    return [
+        str(name)
+        for name, column in table.items()
+        if pd.api.types.is_string_dtype(column) or any(isinstance(cell, str) for cell in column)
+    ]
 
 
 def flat(table: pd.DataFrame) -> pd.DataFrame:
@@ -32,11 +37,14 @@ def flat(table: pd.DataFrame) -> pd.DataFrame:
 def csv_text(table: pd.DataFrame) -> str:
     """An apostrophe before =, +, - or @ keeps a spreadsheet from running text as a formula."""
 
-    def guarded(text: Any) -> Any:
-        return text.str.replace(_FORMULA, lambda _: "'", regex=True)
+    def guarded(cell: Any) -> Any:
+        if not isinstance(cell, str):
+            return cell
+        # A lone CR is not quoted, and would start a row, perhaps with a formula.
+        return "'" * cell.startswith(_FORMULA) + re.sub(r"\r(?!\n)", "\n", cell)
 
-    safe = table.assign(**{name: guarded(table[name]) for name in text_columns(table)})
-    headers = list(guarded(table.columns.astype(str)))
+    safe = table.assign(**{name: table[name].map(guarded) for name in text_columns(table)})
+    headers = [guarded(str(name)) for name in table]
     return safe.to_csv(index=False, header=headers, float_format="%.6g", lineterminator="\n")
 
 

@@ -122,12 +122,9 @@ def output_path(name: str, *inputs: Input) -> Path:
 
 
 def write(rows: pd.DataFrame, path: Path) -> None:
-    # As strings, since `csv_text` does not guard a column of objects that has gaps.
-    typed = rows.astype({name: "string" for name in rows if rows[name].dtype == object})
-    # A lone CR is not quoted, and would start a row, perhaps with a formula.
-    text = csv_text(typed.replace(r"\r\n?", "\n", regex=True))
     with replacing(path) as scratch:
-        scratch.write_text(text, "utf-8-sig", newline="")  # Excel needs the BOM to read UTF-8
+        # Excel needs the BOM to read UTF-8.
+        scratch.write_text(csv_text(rows), "utf-8-sig", newline="")
     show.text(f"Wrote {len(rows):,} rows to {path.name}.")
 
 

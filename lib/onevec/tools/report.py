@@ -46,10 +46,9 @@ class Report:
         folder = Path(folder).expanduser()
         check_output(folder, [])
         for name, table in zip(FILES, (self.scores, self.classes, self.predictions), strict=True):
-            # A lone CR would go unquoted, and end its row. Excel needs the BOM to read UTF-8.
-            text = csv_text(table.replace("\r\n?", "\n", regex=True))
             with replacing(folder / name) as scratch:
-                scratch.write_text(text, "utf-8-sig", newline="")
+                # Excel needs the BOM to read UTF-8.
+                scratch.write_text(csv_text(table), "utf-8-sig", newline="")
 
 
 def check_output(folder: Path, inputs: list[Path]) -> None:
