@@ -119,5 +119,6 @@ settings:
   pretrained_batch_tokens: 10240
   pretrained_table_steps: 700
   pretrained_steps: 1150
-  pretrained_decoder_steps: 1300
+  pretrained_detail_steps: 1800
+  pretrained_decoder_steps: 450
   pretrained_trial_steps: 48

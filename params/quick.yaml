@@ -58,6 +58,7 @@ settings:
   pretrained_rows: 12000
   pretrained_batch_tokens: 4096
   pretrained_table_steps: 100
-  pretrained_steps: 150
+  pretrained_steps: 75
+  pretrained_detail_steps: 75
   pretrained_decoder_steps: 100
   pretrained_trial_steps: 12
