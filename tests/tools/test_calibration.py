@@ -67,9 +67,12 @@ class Sets(SampleBenchmarks):
         tested = rows["split"] == "test"
         return rows.assign(text=rows["text"].mask(tested, rows["text"].str[:: self.step]))
 
-    def _stsb(self, language, split):
-        rows = self.stsb().query("language == @language")
-        return rows.assign(score=list(rows["score"])[:: self.step if split == "test" else 1])
+    def stsb_dev(self):
+        return super().stsb()
+
+    def stsb(self):
+        rows = super().stsb()
+        return rows.assign(score=list(rows["score"])[:: self.step])
 
 
 def test_test_pairs_change_the_figures_and_not_the_thresholds():
