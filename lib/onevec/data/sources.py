@@ -150,6 +150,8 @@ def _registered(collection: str) -> Iterator[Source]:
         "massive": {"format": "table", "columns": ["utt_y", "utt_x"], "header": None},
     }
     for files in corpora.values():
+        layout: dict[str, Any] = {"header": 0}
+        layout |= layouts.get(files[0].format, {"format": files[0].format})
         yield RegisteredSource(
             files=files,
             name=collection,
@@ -157,7 +159,7 @@ def _registered(collection: str) -> Iterator[Source]:
             languages=",".join(file.languages for file in files).split(","),
             member=files[0].member,
             quoted=False,
-            **{"header": 0} | layouts.get(files[0].format, {"format": files[0].format}),
+            **layout,
         )
 
 
