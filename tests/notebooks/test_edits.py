@@ -109,7 +109,8 @@ lengths = [score_lengths(model) for model in models]
 show.scores("stsb"'''
     edit("11_crosslingual", 'show.scores("stsb"', benchmark)
     cells_through("11_crosslingual", 'show.scores("stsb"', run(variants={}))
-    assert computed() == ["laro-lengths", "vlaro-lengths", "tfidf-lengths"]
+    models = ["laro", "vlaro", "vlaro-pretrained", "tfidf"]
+    assert computed() == [f"{model}-lengths" for model in models]
 
 
 def test_an_edit_of_the_library_counts_if_the_function_can_run_it(tmp_path):
