@@ -23,23 +23,21 @@ MEANING = [
     ("sib200", "en", "accuracy"),
 ]
 TENSE = [("tense", language, "mcc") for language in ("en", "hu")]
+IN_BOTH = {
+    "The bundled model": "vlaro-pretrained",
+    "V-LARO": "vlaro",
+    "Character TF-IDF": "tfidf",
+    "MiniLM": "minilm",
+    "LaBSE": "labse",
+}
 
 
 @pytest.mark.parametrize(
     ("label", "model", "columns"),
     [
-        ("The bundled model", "vlaro-pretrained", MEANING),
-        ("V-LARO", "vlaro", MEANING),
-        ("Character TF-IDF", "tfidf", MEANING),
-        ("MiniLM", "minilm", MEANING),
-        ("LaBSE", "labse", MEANING),
-        ("The bundled model", "vlaro-pretrained", RETRIEVAL),
-        ("V-LARO", "vlaro", RETRIEVAL),
+        *[(*row, columns) for row in IN_BOTH.items() for columns in (MEANING, RETRIEVAL)],
         ("LARO from scratch", "laro", RETRIEVAL),
         ("LARO from distilroberta", INTACT, RETRIEVAL),
-        ("MiniLM", "minilm", RETRIEVAL),
-        ("LaBSE", "labse", RETRIEVAL),
-        ("Character TF-IDF", "tfidf", RETRIEVAL),
         ("V-LARO", "vlaro", TENSE),
         ("BiVaSE", "bivase", TENSE),
         ("The same encoder, untrained", "untrained", TENSE),
