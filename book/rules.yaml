@@ -1,0 +1,278 @@
+# The rule of each verdict. The page "Rules" prints this file, and `onevec_book.verdicts` applies it.
+# Commit a rule before the run that it judges. `seen` says what was known when it was written.
+
+Our questions:
+- id: order-bert
+  claim: The order of the training file explains BERT's 0.106 on SST-2
+  measure: >-
+    Test MCC of BERT, fine-tuned on rows that are nearly sorted by label and read through a shuffle
+    buffer of 512. Two epochs, batches of 64, one cycle to a rate of 3e-5, and the better of two
+    checkpoints on dev. The control differs only in a full shuffle.
+  seeds: 3
+  held: {below: 0.3}
+  not_held: {above: 0.3}
+  seen: The same order had been tried on a linear head, and never on a whole encoder.
+- id: order-xlm-r
+  claim: The order of the training file explains XLM-R's 0 on SST-2
+  measure: The same, for XLM-R.
+  seeds: 3
+  held: {below: 0.3}
+  not_held: {above: 0.3}
+  seen: The same order had been tried on a linear head, and never on a whole encoder.
+- id: translation-over-reconstruction
+  claim: Translating makes a better vector than rebuilding does
+  measure: >-
+    One encoder, tokenizer and corpus, and equal arithmetic, at the largest of three budgets. The
+    lead of translation over reconstruction in the mean score on meaning: STS-B, XQuAD and SIB-200
+    in English, and Tatoeba and NTREX in Hungarian.
+  seeds: 3
+  held: {above: 0}
+  not_held: {below: 0.02}
+- id: decoder-for-meaning
+  claim: Beside ranking, a decoder repays its arithmetic on meaning
+  measure: In the same runs and by the same score, the lead of translation with ranking over ranking.
+  seeds: 3
+  held: {above: 0}
+  not_held: {below: 0.02}
+  seen: In one brief run, ranking alone had found more translations.
+- id: decoder-for-probes
+  claim: Beside ranking, a decoder repays its arithmetic on BiVaSE's tasks
+  measure: The same lead, in the mean frozen MCC of the eight tasks.
+  seeds: 3
+  held: {above: 0}
+  not_held: {below: 0.02}
+  seen: In one brief run, the two could not be told apart.
+- id: layernorm-order
+  claim: The order of the LayerNorms harms LARO's stock warm start
+  measure: >-
+    Two orders crossed with rates of 5e-5 and 2e-4, for 500 steps each from `distilroberta-base`.
+    Dev cross-entropy of the stock order less that of the intact one, in nats a sentence, at each rate.
+  seeds: 2
+  held: {above: 1}
+  not_held: {below: 1}
+  seen: Trials of 100 steps had favoured the intact order at the lower rate.
+- id: warm-start-rate
+  claim: The higher learning rate harms the warm start too
+  measure: In the same runs, under the intact order, dev retrieval accuracy at 5e-5 less that at 2e-4.
+  seeds: 2
+  held: {above: 0}
+  not_held: {below: 0.02}
+  seen: Trials of 100 steps had favoured the lower rate.
+- id: kl-over-noise
+  claim: The KL term gives a probe more than noise alone does
+  measure: >-
+    The small VAE's lead, in the mean frozen MCC of the eight tasks, over a model with no KL term
+    whose $z$ has the VAE's ratio of noise to signal.
+  seeds: 10
+  held: {above: 0}
+  not_held: {below: 0.02}
+- id: shifted
+  claim: LARO's languages are shifted, and not misaligned
+  measure: >-
+    On Spanish NTREX, accuracy into English once each language's mean vector is taken away, less the
+    plain accuracy from English. The means come from training text. Whitening and CSLS are reported
+    beside it.
+  seeds: 1
+  held: {above: -0.1}
+  not_held: {below: -0.1}
+  seen: The two plain accuracies were 0.33 and 0.80. No correction had been tried.
+- id: ladder
+  claim: More pre-training widens BiVaSE's lead over an untrained encoder
+  measure: >-
+    That lead, in the mean frozen MCC of the eight tasks, at the largest of three sizes and budgets
+    less the same at the smallest.
+  seeds: 1
+  held: {above: 0}
+  not_held: {below: 0.02}
+
+BiVaSE's claims:
+- id: frozen-baselines
+  claim: Without fine-tuning, sentiment and acceptability stay near guessing
+  source: §7, §8
+  measure: Test MCC of a converged probe on frozen BERT, on SST-2 and on CoLA.
+  seeds: 1
+  held: {below: 0.2}
+  not_held: {above: 0.2}
+  seen: &scores These scores were known.
+- id: competes
+  claim: Fine-tuned BiVaSE beats BERT and XLM-R on English sentiment
+  source: Table 6
+  measure: >-
+    Test MCC of each baseline, fine-tuned on shuffled SST-2 at the paper's settings. The bar is the
+    paper's own figure for BiVaSE.
+  seeds: 3
+  held: {below: 0.1137}
+  not_held: {above: 0.1137}
+  seen: One run of each, for one epoch, had scored about 0.8.
+- id: leak
+  claim: The decoder learns of a sentence through $z$ alone
+  source: §3.1, which calls the loss a bound
+  measure: >-
+    Nats a dev sentence by which the training loss is lower than when each token is scored from the
+    tokens before it, in BiVaSE and in the small VAE.
+  seeds: 1
+  held: {below: 0.1}
+  not_held: {above: 0.1}
+  seen: &earlier Earlier models had been measured so.
+- id: regularisation
+  claim: A regularised latent space helps a frozen classifier
+  source: §4.1; the author rejects it in §8
+  measure: >-
+    The small VAE's lead over the same model with $\beta = 0$, in the mean frozen MCC of the eight
+    tasks.
+  seeds: 10
+  held: {above: 0}
+  not_held: {below: 0.02}
+  seen: Three seeds on other text had shown a small lead on Tense.
+- id: finetuning-speed
+  claim: Regularisation speeds up fine-tuning
+  source: §4.1
+  measure: >-
+    The same lead after equal steps of fine-tuning on Tense, in the mean test MCC over both
+    languages and every number of labels.
+  seeds: 10
+  held: {above: 0}
+  not_held: {below: 0.02}
+  seen: Three seeds on other text had shown no clear lead.
+- id: trains-as-vae
+  claim: A Transformer can be trained from scratch as a VAE
+  source: §4.1; the author accepts it in §8
+  measure: >-
+    The small VAE's dev cross-entropy when each sentence is given another's $z$, over that with its
+    own.
+  seeds: 10
+  held: {above: 2}
+  not_held: {below: 1.1}
+  seen: *earlier
+- id: low-beta-and-free-bits
+  claim: A low β and free bits each prevent posterior collapse
+  source: §3.1, §6.1
+  measure: >-
+    From $\beta = 1$ and no free bits throughout, one change at a time: $\beta = 0.26$, or
+    $\lambda = 0.2$. What the change adds to the nats that a dev sentence loses when $z$ is shuffled.
+  seeds: 3
+  held: {above: 1}
+  not_held: {below: 1}
+  seen: The two had been tried only after two phases at a lower β.
+- id: annealing
+  claim: Annealing β prevents posterior collapse by itself
+  source: §3.1, §6.1
+  measure: The same, where the one change is that $\beta$ rises to 1 through the four phases.
+  seeds: 3
+  held: {above: 1}
+  not_held: {below: 1}
+  seen: One run on other text, with free bits in its second phase, had all but collapsed.
+- id: tense
+  claim: Pre-training teaches BiVaSE verb tense
+  source: §8
+  measure: The small VAE's lead over its untrained encoder, in frozen MCC on Tense, in each language.
+  seeds: 10
+  held: {above: 0}
+  not_held: {below: 0.02}
+  seen: One larger model had a clear lead in English, and none in Hungarian.
+- id: tense-easiest
+  claim: Tense is the easiest of the four tasks
+  source: §7
+  measure: The small VAE's frozen MCC on Tense less that on each other task, in each language.
+  seeds: 10
+  held: {above: 0}
+  not_held: {below: 0.02}
+  seen: *earlier
+- id: finetuning
+  claim: Fine-tuning improves BiVaSE
+  source: §8
+  measure: >-
+    Its lead when fine-tuned over its own frozen score under the paper's protocol, in the mean test
+    MCC of the eight tasks.
+  seeds: 1
+  held: {above: 0}
+  not_held: {below: 0.02}
+  seen: *scores
+- id: prior-samples
+  claim: Samples from the prior decode to sentences
+  source: §3.1
+  measure: >-
+    The share of neighbouring words in BiVaSE's samples that occur together in the training text, on
+    a scale where shuffled sentences have 0 and real ones 1.
+  seeds: 1
+  held: {above: 0.5}
+  not_held: {below: 0.5}
+  seen: *scores
+- id: outliers
+  claim: Ill-formed sentences lie far from the origin
+  source: §3.1
+  measure: >-
+    The AUC with which BiVaSE's KL tells shuffled sentences, and unacceptable ones, from good ones of
+    equal length, in each language. Guessing has 0.5.
+  seeds: 1
+  held: {above: 0.6}
+  not_held: {below: 0.6}
+  seen: *scores
+- id: parallel-vae
+  claim: A VAE on parallel sentences does not converge
+  source: footnote 14
+  measure: >-
+    For translation with a KL term and no ranking, at the largest budget of the comparison of
+    objectives: dev cross-entropy with another sentence's $z$, over that with its own.
+  seeds: 3
+  held: {below: 1.1}
+  not_held: {above: 1.5}
+  seen: A run of 84 steps had not begun to use $z$.
+
+LARO's claims:
+- id: translates
+  claim: A Transformer can translate through one vector
+  source: §11
+  measure: BLEU on Spanish Tatoeba.
+  seeds: 1
+  held: {above: 10}
+  not_held: {below: 10}
+  seen: *scores
+- id: language-agnostic
+  claim: LARO's vectors are language-agnostic
+  source: §11
+  measure: >-
+    Its lead over character TF-IDF in finding translations, on Spanish Tatoeba and NTREX, into
+    English and from it.
+  seeds: 1
+  held: {above: 0}
+  not_held: {below: 0.02}
+  seen: *scores
+- id: cosine
+  claim: A cosine above 0.8 marks like meaning
+  source: §11
+  measure: >-
+    The share of Spanish paraphrases above 0.8, less the share of unrelated pairs. LaBSE has to pass,
+    or the bar would be unfair.
+  seeds: 1
+  held: {above: 0.5}
+  not_held: {below: 0.5}
+  seen: *scores
+- id: zero-shot
+  claim: A frozen classifier carries over to other languages
+  source: §8.3
+  measure: >-
+    A topic classifier learns from English. Its lead in accuracy over the same classifier on
+    character TF-IDF, in Spanish and in Hungarian.
+  seeds: 1
+  held: {above: 0}
+  not_held: {below: 0.02}
+  seen: *scores
+- id: search
+  claim: The vectors serve search across languages
+  source: §2
+  measure: >-
+    Spanish questions look for their English paragraph. The lead over character TF-IDF in mean
+    reciprocal rank.
+  seeds: 1
+  held: {above: 0}
+  not_held: {below: 0.02}
+  seen: *scores
+- id: xnli
+  claim: The XNLI procedure measures alignment
+  source: §10.1
+  measure: The score that it gives an encoder with one vector for every sentence.
+  seeds: 1
+  held: {below: 0.5}
+  not_held: {above: 0.5}
+  seen: *scores
