@@ -78,11 +78,13 @@ settings:
   baseline_epochs: {tense: 1, somo: 1, sentiment: 1}
 
   controls:
-    vocabulary: 4096
-    max_characters: 60
-    bivase_width: 128
+    corpora: [tatoeba, wmt-news, leipzig, exams, parlamint]
+    max_sentences: 120000
+    vocabulary: 2048
+    max_characters: 100
+    bivase_width: 96
     bivase_layers: 2
-    bivase_feed_forward: 256
+    bivase_feed_forward: 192
     bivase_steps: 1600
     bivase_batch_tokens: 1024
     bivase_rate: 0.006
@@ -90,10 +92,11 @@ settings:
     dev_evaluations: 1
     finetune_rate: 0.001
   control_seeds: 3
-  control_sweep: [[0.1, 0.0], [0.26, 0.0], [1.0, 0.0], [1.0, 0.2]]
-  control_labels: [64, 256, 1024]
+  variational_seeds: 10
+  control_sweep: [[0.1, 0.2], [1.0, 0.2]]
+  control_labels: [64, 1024]
   control_rows: 0
-  control_finetune_steps: 128
+  control_finetune_steps: 64
 
   peers:
     labse: sentence-transformers/LaBSE

@@ -100,7 +100,8 @@ settings:
   # The paper has no controls. Ours take its model, for a tenth of its steps.
   controls: {bivase_steps: 22560}
   control_seeds: 3
-  control_sweep: [[0.1, 0.0], [0.26, 0.0], [1.0, 0.0], [1.0, 0.2]]
+  variational_seeds: 10
+  control_sweep: [[0.1, 0.2], [1.0, 0.2]]
   control_labels: [64, 256, 1024]
   control_rows: 0
   control_finetune_steps: 400

@@ -45,7 +45,7 @@ settings:
     bivase_batch_tokens: 512
     dev_evaluations: 1
     finetune_rate: 0.002
-  control_sweep: [[0.1, 0.0], [0.26, 0.0], [1.0, 0.0], [1.0, 0.2]]
+  control_sweep: [[0.1, 0.2], [1.0, 0.2]]
   control_labels: [64, 256, 1024]
   control_finetune_steps: 64
 

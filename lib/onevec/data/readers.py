@@ -6,10 +6,9 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 from typing import IO, Any
-from xml.etree import ElementTree
 
 from xopen import xopen
 
@@ -106,29 +105,3 @@ def read_aligned(first: Path, second: Path, encoding: str = "utf-8-sig") -> Iter
                 f"{shorter} ends before line {number} of {longer}. "
                 "Paired files need the same number of lines."
             )
-
-
-def read_novel(path: Path, language: str) -> Iterator[str]:
-    """The sentences of a TEI document's body, without the editors' notes."""
-    import sentencex
-
-    def own_text(element: ElementTree.Element) -> str:
-        inner = (
-            ("" if child.tag.endswith("}note") else own_text(child)) + (child.tail or "")
-            for child in element
-        )
-        return (element.text or "") + "".join(inner)
-
-    def paragraphs(element: ElementTree.Element) -> Iterator[str]:
-        for child in element:
-            if child.tag.endswith("}p"):
-                yield " ".join(own_text(child).split())
-            elif not child.tag.endswith("}note"):
-                yield from paragraphs(child)
-
-    try:
-        bodies = ElementTree.parse(path).findall(".//{*}body")
-    except (ElementTree.ParseError, OSError) as error:
-        raise OnevecError(f"Cannot read {path} as TEI XML: {error}") from error
-    for paragraph in chain.from_iterable(map(paragraphs, bodies)):
-        yield from (sentence.strip() for sentence in sentencex.segment(language, paragraph))

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from onevec.data import registry
-from onevec.data.readers import read_aligned, read_novel
+from onevec.data.documents import read_exams, read_tei
+from onevec.data.readers import read_aligned
 from onevec.data.tables import Reading, Table, read_sentences
 from onevec.errors import OnevecError
 from onevec.files import sha256
@@ -80,7 +81,7 @@ class Source(BaseModel):
         if self.format == "text":
             return (Row([text]) for text in read_sentences(paths[0], None, reading, exact=False))
         if self.format == "tei":
-            return (Row([sentence]) for sentence in read_novel(paths[0], self.languages[0]))
+            return (Row([sentence]) for sentence in read_tei(paths[0], self.languages[0]))
         if self.format == "moses":
             return map(Row, read_aligned(paths[0], paths[1], self.encoding))
         scores = [] if self.score_column is None else [self.score_column]
@@ -130,6 +131,11 @@ class RegisteredSource(Source):
     def identity(self) -> dict[str, Any]:
         return {"path": [file.sha256 for file in self.files]}
 
+    def rows(self) -> Iterator[Row]:
+        if self.files[0].format == "exams":
+            return (Row([text]) for text in read_exams(self.local_paths()[0], self.languages[0]))
+        return super().rows()
+
 
 def checksum(path: Path) -> str:
     try:
@@ -148,6 +154,7 @@ def _registered(collection: str) -> Iterator[Source]:
         "numbered": {"format": "table", "columns": [2], "separator": "\t"},
         "first-column": {"format": "table", "columns": [1], "separator": "\t"},
         "massive": {"format": "table", "columns": ["utt_y", "utt_x"], "header": None},
+        "exams": {"format": "text"},
     }
     for files in corpora.values():
         layout: dict[str, Any] = {"header": 0}

@@ -1,13 +1,12 @@
-"""The rows of `scores.csv`, the predictions behind them, and paired comparisons of those."""
+"""The rows of `scores.csv`, and the predictions behind them."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from onevec.evaluation.intervals import Score, bootstrap, mcc, mcc_difference, mean_score
+from onevec.evaluation.intervals import Score, bootstrap, mcc, mean_score
 from onevec.evaluation.models import Model
 from onevec.evaluation.probes import split_of
 
@@ -57,27 +56,3 @@ def predictions(*results: Any) -> pd.DataFrame:
     table = rows.set_index(["task", "language", "column"])["values"]
     wide = table.unstack().reindex(table.index.droplevel("column").unique())
     return wide.map(lambda values: np.array(values.split(), int))
-
-
-def _by_seed(results: Iterable[Any]) -> list[pd.DataFrame]:
-    groups = defaultdict(list)
-    for result in results:
-        groups[result.seed].append(result)
-    return [predictions(*groups[seed]) for seed in sorted(groups)]
-
-
-def effects(first: Iterable[Any], second: Iterable[Any]) -> pd.DataFrame:
-    """`first`'s MCC less `second`'s on each task. Each side has a result for each task and seed.
-
-    An effect counts only if every seed has its sign, and the interval of their mean leaves out 0.
-    """
-    sides, rows = (_by_seed(first), _by_seed(second)), []
-    for task, labels in sides[0][0]["label"].items():
-        ours, theirs = (np.stack([t.loc[task, "predicted"] for t in side], 1) for side in sides)
-        score = mcc_difference(labels, ours, theirs)
-        seeds = [mcc(labels, a) - mcc(labels, b) for a, b in zip(ours.T, theirs.T, strict=True)]
-        higher, lower = min(*seeds, score.ci_low) > 0, max(*seeds, score.ci_high) < 0
-        verdict = "higher" if higher else "lower" if lower else "unclear"
-        by_seed = " ".join(f"{difference:+.2f}" for difference in seeds)
-        rows.append([*task, *score, by_seed, verdict])
-    return pd.DataFrame(rows, columns=["task", "language", *Score._fields, "by_seed", "verdict"])
