@@ -4,6 +4,7 @@ parts:
   - caption: Overview
     chapters:
       - file: findings
+      - file: rules
       - file: notation
       - file: glossary
   - caption: BiVaSE
@@ -29,6 +30,7 @@ parts:
       - file: chapters/13_search
       - file: chapters/14_tables
       - file: chapters/15_controls
+      - file: chapters/15b_variational
       - file: chapters/16_audit
   - caption: Cost
     chapters:

@@ -116,7 +116,7 @@ def test_a_variant_translates_its_own_number_of_sentences():
     [
         ({"bivase_beta": 0.3}, "bivase", r"bivase-phase-3 \(changed: stage.loss"),
         ({"laro_steps": 3000}, "laro", r"laro \(changed: stage.optimisation.steps\)"),
-        ({"control_seeds": 4}, "small_vae", r"untrained-small \(changed: seed\)"),
+        ({"control_seeds": 11}, "small_vae", r"untrained-small \(changed: seed\)"),
     ],
 )
 def test_changed_parameters_match_the_record_no_longer(change, asked, message):

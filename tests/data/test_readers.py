@@ -8,7 +8,7 @@ import pytest
 
 from onevec import OnevecError
 from onevec.data import readers
-from onevec.data.readers import MAX_LINE_CHARACTERS, read_aligned, read_lines, read_novel
+from onevec.data.readers import MAX_LINE_CHARACTERS, read_aligned, read_lines
 from onevec.data.sources import Row, Source, resolve
 from onevec.data.tables import read_table
 
@@ -95,14 +95,6 @@ def test_a_file_that_unpacks_beyond_reason_a_cut_one_and_a_pipe_are_refused(
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(OnevecError, match="is not a file"):
         list(read_lines(tmp_path / "pipe"))
-
-
-def test_a_novel_gives_its_body_without_notes(write):
-    xml = """<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><p>Header.</p></teiHeader>
-    <text><body><div><p>It was <hi>very</hi>
-    dark.<note>A note.</note> Nobody came.</p><note><p>Another.</p></note>
-    </div></body></text></TEI>"""
-    assert list(read_novel(write("a.xml", xml), "en")) == ["It was very dark.", "Nobody came."]
 
 
 def test_scores_may_have_a_decimal_comma(write):

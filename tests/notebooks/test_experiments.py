@@ -1,8 +1,11 @@
 """Each experiment's design, as its cells have it."""
 
+from types import SimpleNamespace
+
 import pytest
 import tiny
-from chapters import SMALL, cells_through
+import torch
+from chapters import SMALL, cells_through, functions
 
 from onevec import OnevecError
 from onevec.evaluation.models import Peer, Tfidf, Trained
@@ -29,20 +32,51 @@ def test_the_ablations_rows_cost_the_same(run):
     assert list(log["loss"]) == pytest.approx(list(log.eval("reconstruction + 4 * ranking")), 1e-4)
 
 
-def test_controls_share_their_budget_and_each_is_a_model_of_its_own(run):
+def last_log(run, phase=4):
+    return run.phases[phase]["history"].query("split == 'train'").iloc[-1]
+
+
+def test_each_guard_against_collapse_is_one_change_at_one_budget(run):
     resolved = run(**CONTROLS, control_seeds=2)
-    runs = cells_through("15_controls", "crossed = [", resolved).crossed
-    runs += cells_through("15_controls", "autoencoder = control(", resolved).autoencoder
+    runs = cells_through("15_controls", "guards = {", resolved).guarded
     runs += cells_through("15_controls", "causal = control(", resolved).causal
     trained = [each.phases[-1] for each in runs]
     assert [each.seed for each in trained] == [0, 1] * 6
     assert len({each.entry["weights"] for each in trained}) == 12
-    (masked, _) = cells_through("15_controls", "masked = [", resolved).masked
-    assert {each["batches"] for each in trained} == {masked.result["history"]["step"].max()}
+    assert {each["batches"] for each in trained} == {4}
+    betas = {"beta-1": (1, 1), "low-beta": (0.26, 0.26), "free-bits": (1, 1), "annealed": (0, 1)}
     for each in runs:
-        log = each.phases[-1]["history"].query("split == 'train'").iloc[-1]
-        beta = {"-ae": 0, "a-1": 1}.get(each.name[-3:], 0.26)
-        assert log["loss"] == pytest.approx(log["reconstruction"] + beta * log["kl_clamped"], 1e-4)
+        name = each.name.removeprefix("bivase-")
+        for phase, beta in zip((1, 4), betas.get(name, (0, 0.26)), strict=True):
+            log = last_log(each, phase)
+            expected = log["reconstruction"] + beta * log["kl_clamped"]
+            assert log["loss"] == pytest.approx(expected, 1e-4)
+        has_free_bits = last_log(each)["kl_clamped"] > last_log(each)["kl"]
+        assert has_free_bits == (name in ("free-bits", "small", "causal"))
+
+
+def test_the_three_models_of_a_seed_share_phase_1_and_only_the_vae_pays_for_its_kl(run):
+    resolved = run(**CONTROLS, variational_seeds=2)
+    cell = cells_through("15b_variational", "noisy = [", resolved)
+    for runs in zip(cell.vae, cell.autoencoder, cell.noisy, strict=True):
+        assert len({each.phases[1].key for each in runs}) == 1
+        assert len({each.phases[4].entry["weights"] for each in runs}) == 3
+        paid = [last_log(each)["loss"] > last_log(each)["reconstruction"] for each in runs]
+        assert paid == [True, False, False]
+    assert [each.model().seed for each in cell.noisy] == [0, 1]
+
+
+@pytest.mark.parametrize("scale", [0.1, 100])
+def test_larger_means_do_not_drown_the_controls_noise(scale):
+    mean, noise = torch.randn(2, 500, 64, generator=torch.Generator().manual_seed(0))
+    given = []
+    encoded = SimpleNamespace(
+        decoded=SimpleNamespace(noise=noise, inputs=None, labels=None, total=1),
+        decoded_posterior=SimpleNamespace(mean=scale * mean),
+        model=SimpleNamespace(reconstruction=lambda z, *_: given.append(z) or 0),
+    )
+    functions("15b_variational", "NoisyReconstruction").NoisyReconstruction(0.7)(encoded)
+    assert (given[0] / scale - mean).std().item() == pytest.approx(0.7, abs=0.02)
 
 
 def test_a_misspelt_control_gets_no_baseline(run):

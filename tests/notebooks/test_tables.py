@@ -4,8 +4,9 @@ import pytest
 import tiny
 from chapters import cells_through, functions
 
+from onevec.evaluation.comparisons import effects
 from onevec.evaluation.models import Model
-from onevec.evaluation.scores import Scoreboard, effects
+from onevec.evaluation.scores import Scoreboard
 from onevec.study import show, store
 
 LABELS = np.random.default_rng(0).integers(2, size=400)
@@ -23,12 +24,12 @@ class Erring(dict):
 
 
 @pytest.mark.parametrize(
-    ("errors", "verdict"), [((20, 20), "higher"), ((150, 150), "lower"), ((0, 101), "unclear")]
+    ("errors", "direction"), [((20, 20), "higher"), ((150, 150), "lower"), ((0, 99), "unclear")]
 )
-def test_an_effect_needs_its_interval_and_every_seed(errors, verdict):
+def test_a_lead_is_unclear_where_the_seeds_disagree(errors, direction):
     sides = ([Erring(n, seed=s) for s, n in enumerate(side)] for side in (errors, (100, 100)))
     effect = effects(*sides)
-    assert list(effect["verdict"]) == [verdict]
+    assert list(effect["direction"]) == [direction]
     assert effect.loc[0, "value"] == pytest.approx((100 - np.mean(errors)) / 200, abs=0.01)
 
 

@@ -18,8 +18,10 @@ from onevec.study import measurements, params, project, runner
 from onevec.study.execution import execute_uses
 from onevec.study.record import published_record
 from onevec_book.bundle import CARD
+from onevec_book.evidence import Evidence
 from onevec_book.facts import Facts
 from onevec_book.headline import headline
+from onevec_book.verdicts import read_rules
 
 BOOK_JOBS = 4  # at most, since each kernel takes about a gigabyte
 CLOSING_HEADING = "## What the published run shows"
@@ -55,8 +57,11 @@ def templates(resolved: dict[str, Any]) -> jinja2.Environment:
     values = params.values_of(resolved)
     changes = yaml.safe_dump(params.departures(resolved), allow_unicode=True, sort_keys=False)
     environment.globals |= {"params": values, "changes": changes.strip().removeprefix("{}")}
+    environment.globals["rules"] = read_rules()
     if values["published"]:
-        environment.globals |= {"f": Facts(resolved), "claimed": _claimed, "recorded": measurements}
+        facts = Facts(resolved)
+        environment.globals |= {"f": facts, "evidence": Evidence(facts)}
+        environment.globals |= {"claimed": _claimed, "recorded": measurements}
     return environment
 
 
@@ -75,12 +80,12 @@ def results_by_chapter(executed: list[Path]) -> pd.DataFrame:
 
 
 def _write_sources(resolved: dict[str, Any], executed: list[Path], source: Path) -> None:
-    left_out = shutil.ignore_patterns("_build", "builder", "results", "templates")
+    left_out = shutil.ignore_patterns("_build", "builder", "results", "rules.yaml", "templates")
     shutil.copytree(project.BOOK, source, ignore=left_out)
     shutil.copy(CARD, source / "bundled-card.md")
     environment, steps = templates(resolved), results_by_chapter(executed)
     facts = environment.globals.get("f")
-    for name in ("intro.md", "findings.md", "reproducibility.md"):
+    for name in ("intro.md", "findings.md", "rules.md", "reproducibility.md"):
         page = environment.get_template(name).render(steps=steps)
         (source / name).write_text(page + "\n", "utf-8")
     (source / "chapters").mkdir()

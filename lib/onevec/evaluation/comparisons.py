@@ -50,10 +50,10 @@ def over_seeds(values: ArrayLike) -> Estimate:
 
 
 def mean_of(estimates: Iterable[Estimate]) -> Estimate:
-    by_seed, resampled, sizes = zip(
-        *((e.by_seed, e.resampled, e.n) for e in estimates), strict=True
-    )
-    return Estimate(np.mean(by_seed, axis=0), np.mean(resampled, axis=0), sum(sizes))
+    parts = list(estimates)
+    by_seed = np.mean([part.by_seed for part in parts], axis=0)
+    resampled = np.mean([part.resampled for part in parts], axis=0)
+    return Estimate(by_seed, resampled, sum(part.n for part in parts))
 
 
 def _resample(n: int, by_weights: Callable[[np.ndarray], np.ndarray]) -> Estimate:
@@ -108,11 +108,11 @@ def leads(first: Iterable[Any], second: Iterable[Any]) -> dict[Test, Estimate]:
 def effects(first: Iterable[Any], second: Iterable[Any], mean: bool = False) -> pd.DataFrame:
     """A table of `leads`, and with `mean` a last row for all the tasks together."""
     found, rows = leads(first, second), []
-    for test, lead in (
-        found | {("mean", "all"): mean_of(found.values())} if mean else found
-    ).items():
+    if mean:
+        found["mean", "all"] = mean_of(found.values())
+    for test, lead in found.items():
         score = lead.score()
         sign = "higher" if score.ci_low > 0 else "lower" if score.ci_high < 0 else "unclear"
         rows.append([*test, *score, len(lead.by_seed), int((lead.by_seed > 0).sum()), sign])
-    columns = ["task", "language", *Score._fields, "seeds", "seeds_ahead", "verdict"]
+    columns = ["task", "language", *Score._fields, "seeds", "seeds_ahead", "direction"]
     return pd.DataFrame(rows, columns=columns)

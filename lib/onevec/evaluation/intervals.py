@@ -39,13 +39,5 @@ def mcc(labels: np.ndarray, predicted: np.ndarray) -> float:
 
 
 def mcc_difference(labels: ArrayLike, first: ArrayLike, second: ArrayLike) -> Score:
-    """The paired bootstrap: both models are scored on the same resampled rows.
-
-    Predictions with a column for each seed give the mean difference over the seeds.
-    """
-
-    def difference(y: np.ndarray, a: np.ndarray, b: np.ndarray) -> float:
-        return sum(mcc(y, p) - mcc(y, q) for p, q in zip(a.T, b.T, strict=True)) / a.shape[1]
-
-    rows = len(np.asarray(labels))
-    return bootstrap(difference, labels, *(np.reshape(p, (rows, -1)) for p in (first, second)))
+    """The paired bootstrap: both models are scored on the same resampled rows."""
+    return bootstrap(lambda y, a, b: mcc(y, a) - mcc(y, b), labels, first, second)

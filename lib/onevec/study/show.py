@@ -140,13 +140,14 @@ def scores(
 
 
 def effects(name: str, rows: pd.DataFrame, first: str, second: str) -> None:
-    """A table of `scores.effects`, and its verdict in words."""
-    seeds = ["by_seed"] if " " in rows["by_seed"].iloc[0] else []
-    cells = rows.assign(difference=with_intervals(rows))
-    table(name, cells[["task", "language", "difference", *seeds, "n", "verdict"]], numbers=rows)
-    counts = rows["verdict"].value_counts()
+    """A table of `comparisons.effects`, and its counts in words."""
+    cells = rows[["task", "language"]].assign(lead=with_intervals(rows, 3))
+    if rows["seeds"].max() > 1:
+        cells["seeds ahead"] = rows["seeds_ahead"].astype(str) + " of " + rows["seeds"].astype(str)
+    table(name, cells.assign(n=rows["n"], direction=rows["direction"]), numbers=rows)
+    counts = rows.query("language != 'all'")["direction"].value_counts()
     text(
-        f"Of {len(rows)} comparisons, {first} is ahead of {second} in {counts.get('higher', 0)} "
+        f"Of {counts.sum()} comparisons, {first} is ahead of {second} in {counts.get('higher', 0)} "
         f"and behind in {counts.get('lower', 0)}. The rest cannot be told apart."
     )
 

@@ -1,0 +1,151 @@
+"""What each rule measures, read from the published run."""
+
+from collections.abc import Callable, Mapping
+from itertools import product
+
+from onevec.evaluation.comparisons import mcc_estimates, mean_estimate, over_seeds
+from onevec.evaluation.scores import predictions
+from onevec_book.facts import Facts
+from onevec_book.figures import Figure, weighted_sum
+from onevec_book.verdicts import Verdict, read_rules, verdict
+
+Figures = Mapping[str, Figure]
+LANGUAGES = {"en": "English", "hu": "Hungarian", "es": "Spanish"}
+LARO = "laro"  # the one model that all of that paper's claims are judged on
+
+
+def _mean_lead(f: Facts, first: str, second: str) -> Figures:
+    return {"mean lead": f.lead(first, second).mean}
+
+
+def _leak(f: Facts) -> Figures:
+    names = {"BiVaSE": "bivase", "the small VAE": "bivase-small"}
+    return {words: f.row(f"{name}-leak", "leak", metric="gain") for words, name in names.items()}
+
+
+def _latent_ratio(f: Facts) -> Figures:
+    ratios = f.handed_on("variational_latent").eval("reconstruction_shuffled / reconstruction")
+    return {"ratio": Figure.estimated(over_seeds(ratios), 2)}
+
+
+def _guards(f: Facts, models: dict[str, str]) -> Figures:
+    runs = f.handed_on("collapse").set_index(["model", "seed"])
+    lost = runs["reconstruction_shuffled"] - runs["reconstruction"]
+    added = {words: lost[name] - lost["bivase-beta-1"] for words, name in models.items()}
+    return {words: Figure.estimated(over_seeds(nats), 1) for words, nats in added.items()}
+
+
+def _tense(f: Facts) -> Figures:
+    lead = f.lead("bivase-small-frozen", "untrained-small-frozen")
+    return {LANGUAGES[language]: lead.size("tense", language) for language in ("en", "hu")}
+
+
+def _tense_easiest(f: Facts) -> Figures:
+    scores = mcc_estimates(f.handed_on("variational_probes")["bivase-small"])
+    return {
+        f"{LANGUAGES[language]} {task}": Figure.estimated(scores["tense", language] - score, 2)
+        for (task, language), score in scores.items()
+        if task != "tense"
+    }
+
+
+def _prior_samples(f: Facts) -> Figures:
+    prior, real, salad = (
+        f.row("bivase-prior-samples", "attested", text=text, metric="known_pairs")
+        for text in ("decoded from the prior", "dev sentences", "with words shuffled")
+    )
+    span = real.value - salad.value
+    place = (prior.value - salad.value) / span
+    # The delta method: how far each of the three scores can move that place.
+    error = weighted_sum((1 / span, prior), (-place / span, real), ((place - 1) / span, salad))
+    return {"place on that scale": Figure(place, place + error.low, place + error.high)}
+
+
+def _outliers(f: Facts) -> Figures:
+    rows = f.step("bivase-outliers")["auc"].query("measure == 'KL'")
+    return {
+        f"{odd}, {LANGUAGES[language]}": Figure.of(rows, odd=odd, language=language)
+        for odd, language in rows[["odd", "language"]].to_numpy()
+    }
+
+
+def _over_tfidf(f: Facts, name: str, task: str, language: str, outcome: Callable) -> Figure:
+    ours, floor = (
+        mean_estimate(outcome(predictions(*f.results(f"{model}-{name}")).loc[task, language]))
+        for model in (LARO, "tfidf")
+    )
+    return Figure.estimated(ours - floor, 2)
+
+
+def _language_agnostic(f: Facts) -> Figures:
+    def lead(task: str, way: str) -> Figure:
+        return _over_tfidf(f, "retrieval", task.lower(), "es", lambda row: row[f"{way}_english"])
+
+    tests = product(["Tatoeba", "NTREX"], ["into", "from"])
+    return {f"{task}, {way} English": lead(task, way) for task, way in tests}
+
+
+def cosine_separation(f: Facts, model: str) -> Figure:
+    like, unlike = (
+        f.row(f"{model}-cosine-spread", "above", pairs=pairs)
+        for pairs in ("paraphrases", "unrelated")
+    )
+    return weighted_sum((1, like), (-1, unlike))
+
+
+def _zero_shot(f: Facts) -> Figures:
+    return {
+        LANGUAGES[code]: _over_tfidf(f, "topics-frozen", "sib200", code, lambda row: row["correct"])
+        for code in ("es", "hu")
+    }
+
+
+# A rule that is not here has not been run.
+MEASURES: dict[str, Callable[[Facts], Figures]] = {
+    "kl-over-noise": lambda f: _mean_lead(f, "bivase-small-frozen", "bivase-noise-frozen"),
+    "frozen-baselines": lambda f: {
+        "SST-2": f.mcc("bert", "sentiment", "en"),
+        "CoLA": f.mcc("bert", "acceptability", "en"),
+    },
+    "leak": _leak,
+    "regularisation": lambda f: _mean_lead(f, "bivase-small-frozen", "bivase-ae-frozen"),
+    "finetuning-speed": lambda f: _mean_lead(
+        f, "bivase-small-learning-curves", "bivase-ae-learning-curves"
+    ),
+    "trains-as-vae": _latent_ratio,
+    "low-beta-and-free-bits": lambda f: _guards(
+        f, {"a low β": "bivase-low-beta", "free bits": "bivase-free-bits"}
+    ),
+    "annealing": lambda f: _guards(f, {"annealing": "bivase-annealed"}),
+    "tense": _tense,
+    "tense-easiest": _tense_easiest,
+    "finetuning": lambda f: _mean_lead(f, "bivase-finetuned", "bivase-frozen-paper"),
+    "prior-samples": _prior_samples,
+    "outliers": _outliers,
+    "translates": lambda f: {"BLEU": f.score(LARO, "tatoeba", "es", "bleu")},
+    "language-agnostic": _language_agnostic,
+    "cosine": lambda f: {"difference": cosine_separation(f, LARO)},
+    "zero-shot": _zero_shot,
+    "search": lambda f: {"lead": _over_tfidf(f, "xquad", "xquad", "es", lambda r: 1 / r["rank"])},
+    "xnli": lambda f: {"score": f.score("constant", "xnli", "es", "paper-score")},
+}
+
+
+class Evidence:
+    """`evidence["leak"]` has the figures that the rule of that id judges."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.facts, self.rules = facts, read_rules()
+        self._measured: dict[str, Figures] = {}
+
+    def __getitem__(self, rule: str) -> Figures:
+        if rule not in self._measured:
+            measure = MEASURES.get(self.rules[rule].id)
+            self._measured[rule] = measure(self.facts) if measure else {}
+        return self._measured[rule]
+
+    def verdict(self, rule: str) -> Verdict:
+        return verdict(self.rules[rule], self[rule])
+
+    def cosine_separation(self, model: str) -> Figure:
+        return cosine_separation(self.facts, model)

@@ -1,0 +1,68 @@
+"""The rules of `book/rules.yaml`, and the one function that turns evidence into a verdict."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, Self
+
+import yaml
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from onevec.study import project
+from onevec_book.figures import Figure
+
+
+class Bar(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    above: float | None = None
+    below: float | None = None
+
+    @model_validator(mode="after")
+    def _one_side(self) -> Self:
+        if (self.above is None) == (self.below is None):
+            raise ValueError("give either `above` or `below`")
+        return self
+
+    def is_passed_by(self, figure: Figure) -> bool:
+        return figure.high < self.below if self.above is None else figure.low > self.above
+
+    def __str__(self) -> str:
+        ((side, level),) = self.model_dump(exclude_none=True).items()
+        return f"{side} {level:g}".replace("-", "−")
+
+
+class Rule(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    id: str
+    group: str
+    claim: str
+    source: str = ""
+    measure: str
+    seeds: int
+    held: Bar
+    not_held: Bar
+    seen: str = ""
+
+
+class Verdict(NamedTuple):
+    word: Literal["held", "not held", "undecided", "not run"]
+    reason: str = ""  # why it is undecided
+
+
+def read_rules() -> dict[str, Rule]:
+    groups = yaml.safe_load((project.BOOK / "rules.yaml").read_text("utf-8"))
+    return {row["id"]: Rule(group=name, **row) for name, rows in groups.items() for row in rows}
+
+
+def verdict(rule: Rule, evidence: Mapping[str, Figure]) -> Verdict:
+    if not evidence:
+        return Verdict("not run")
+    if (seeds := min(figure.seeds for figure in evidence.values())) < rule.seeds:
+        return Verdict("undecided", f"The rule asks for {rule.seeds} seeds, and it had {seeds}.")
+    short = [name for name, figure in evidence.items() if not rule.held.is_passed_by(figure)]
+    if not short:
+        return Verdict("held")
+    if any(rule.not_held.is_passed_by(evidence[name]) for name in short):
+        return Verdict("not held")
+    bars = f"neither wholly {rule.held} nor wholly {rule.not_held}"
+    return Verdict("undecided", f"The interval is {bars}: {'; '.join(short)}.")
