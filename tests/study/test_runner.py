@@ -76,6 +76,10 @@ def test_the_published_book_builds_from_stored_results_alone(tmp_path):
     ).read_text("utf-8")
     build = tmp_path / "book/_build"
     assert not (build / "steps").exists()
+    (linked,) = re.findall(
+        r'href="(\S+/scores.csv)"', (build / "html/findings.html").read_text("utf-8")
+    )
+    assert (build / "html" / linked).read_bytes() == (build / "scores.csv").read_bytes()
     for name in (
         "scores.csv",
         *(f"tables/{path.name}" for path in project.RESULTS.glob("tables/*")),

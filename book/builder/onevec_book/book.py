@@ -96,6 +96,7 @@ def _write_sources(resolved: dict[str, Any], executed: list[Path], source: Path)
         nbformat.write(notebook, source / "chapters" / path.name)
     if facts:
         headline(facts.scores, source / "_static" / "headline.png")
+        shutil.copy(project.RESULTS / "scores.csv", source)
 
 
 def build_book(resolved: dict[str, Any], executed: list[Path], destination: Path) -> Path:

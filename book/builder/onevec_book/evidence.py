@@ -43,8 +43,8 @@ def _tense(f: Facts) -> Figures:
 def _tense_easiest(f: Facts) -> Figures:
     scores = mcc_estimates(f.handed_on("variational_probes")["bivase-small"])
     return {
-        f"{LANGUAGES[language]} {task}": Figure.estimated(scores["tense", language] - score, 2)
-        for (task, language), score in scores.items()
+        f"{task}, {LANGUAGES[language]}": Figure.estimated(scores["tense", language] - score, 2)
+        for (task, language), score in sorted(scores.items())
         if task != "tense"
     }
 

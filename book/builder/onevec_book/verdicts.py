@@ -65,4 +65,5 @@ def verdict(rule: Rule, evidence: Mapping[str, Figure]) -> Verdict:
     if any(rule.not_held.is_passed_by(evidence[name]) for name in short):
         return Verdict("not held")
     bars = f"neither wholly {rule.held} nor wholly {rule.not_held}"
-    return Verdict("undecided", f"The interval is {bars}: {'; '.join(short)}.")
+    which = f": {'; '.join(short)}" if len(evidence) > 1 else ""
+    return Verdict("undecided", f"The interval is {bars}{which}.")
