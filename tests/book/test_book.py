@@ -66,7 +66,7 @@ def test_prose_that_the_results_contradict_stops_the_build(published, monkeypatc
     facts = published.globals["f"]
     guessing = facts.scores.assign(value=0.0, ci_low=-0.05, ci_high=0.05)
     monkeypatch.setattr(facts, "scores", guessing)
-    with pytest.raises(OnevecError, match="no longer say 'Frozen BERT"):
+    with pytest.raises(OnevecError, match='no longer say "Frozen BERT'):
         published.get_template("intro.md").render()
 
 
