@@ -1,4 +1,4 @@
-# All of the real data, larger models and the pretrained peers: a night on two cores.
+# All of the real data, larger models and the pretrained peers: most of a day on two cores.
 profile: laptop
 settings:
   corpora: [tatoeba, wmt-news, eltec, common-voice]
