@@ -70,6 +70,7 @@ def test_every_notebook_runs_on_the_sample_and_the_book_builds(tmp_path):
 def test_the_published_book_builds_from_stored_results_alone(tmp_path):
     done = python("-m", "onevec", "book", cwd=tmp_path)
     assert done.returncode == 0, done.stderr[-3000:]
+    assert "KeyboardInterrupt" not in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["book"]
     assert "read from the record of the published run" in (
         tmp_path / "book/_build/html/chapters/08_tasks.html"

@@ -53,6 +53,8 @@ def execute(notebook: Path, given: dict[str, Any], target: Path, cwd: Path | Non
             given,
             kernel_name="python3",
             config=_kernel_settings(),
+            # Jupyter interrupts a kernel to shut it down, which the kernel logs as an error.
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
             cwd=cwd,
             progress_bar=False,
             log_output=True,
