@@ -25,4 +25,5 @@ jobs:
           python-version: ${{ matrix.python }}
           cache: pip
           cache-dependency-path: constraints.txt
+      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends texlive-latex-base
       - run: bash .ci/run

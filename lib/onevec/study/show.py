@@ -19,7 +19,7 @@ from IPython.display import HTML, Code, display
 from pandas.io.formats.style import Styler
 
 from onevec.files import replacing
-from onevec.study import params, store
+from onevec.study import latex, params, store
 from onevec.study.results import csv_text, flat
 
 PLAIN = "tex2jax_ignore mathjax_ignore"
@@ -30,7 +30,6 @@ SAMPLE_NOTICE = (
     "This page shows the machinery only: its scores say nothing about the methods."
 )
 _INTERVAL = re.compile(r"\[(\S+),\u00a0(\S+)\]")
-_RULES = [{"selector": rule, "props": ":hline;"} for rule in ("toprule", "midrule", "bottomrule")]
 
 
 def _display(markup: str, **options: Any) -> None:
@@ -76,20 +75,19 @@ def export(
     digits: int = 2,
     numbers: Any = None,
     bold: Any = None,
+    caption: str = "",
     notes: Sequence[str] = (),
 ) -> dict[str, str]:
     """Write a table into `tables/` as LaTeX and as CSV, and return the two files' texts.
 
     The CSV holds `numbers`, if `rows` has those as text. `bold` is true at the cells to stress.
     """
-    styled = _styled(pd.DataFrame(rows), digits, "latex", bold).set_table_styles(_RULES)
+    styled = _styled(pd.DataFrame(rows), digits, "latex", bold)
+    has_intervals = styled.data.map(_INTERVAL.search).notna().any()
     texts = {
         f"{name}.csv": csv_text(flat(pd.DataFrame(rows if numbers is None else numbers))),
-        f"{name}.tex": styled.to_latex(convert_css=True),
+        f"{name}.tex": latex.table(name, styled, has_intervals, caption, notes),
     }
-    if notes:
-        below = Styler(pd.DataFrame(notes)).hide().hide(axis=1).format(escape="latex")
-        texts[f"{name}.tex"] += "\n" + below.to_latex(column_format=r"p{\linewidth}")
     for file, content in texts.items():
         with replacing(store.current().folder / "tables" / file) as scratch:
             scratch.write_text(content, "utf-8", newline="")
@@ -111,7 +109,7 @@ def table(
     links = [
         f'<a download="{html.escape(file)}" href="data:text/plain;base64,'
         f'{base64.b64encode(content.encode()).decode()}">{html.escape(file)}</a>'
-        for file, content in export(name, rows, digits, numbers, bold, notes).items()
+        for file, content in export(name, rows, digits, numbers, bold, caption, notes).items()
     ]
     heading = f'<p class="{PLAIN}"><b>{html.escape(caption)}</b> {" · ".join(links)}</p>'
     _display(heading * bool(caption) + table_html(pd.DataFrame(rows), digits, bold))
