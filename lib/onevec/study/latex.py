@@ -24,9 +24,8 @@ def table(
     """A bare `tabular` or, with a caption, a whole float that is never wider than the page."""
     columns = "".join(_NARROW if caption and narrow else "l" for narrow in has_intervals)
     body = cells.set_table_styles(_RULES).to_latex(column_format=columns, convert_css=True).strip()
-    body = re.sub(
-        r"(?m)^(?=[\[*])", "{}", body
-    )  # or the line break before it takes it as an option
+    # The `\\` that ends a row would take the next row's leading [ or * as its own option.
+    body = re.sub(r"(?m)^(?=[\[*])", "{}", body)
     below = [rf"\par\noindent{{\footnotesize\raggedright {_escaped(note)}\par}}" for note in notes]
     if not caption:
         return "\n".join([body, *below, ""])
