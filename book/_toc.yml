@@ -21,6 +21,7 @@ parts:
       - file: chapters/08_tasks
       - file: chapters/08b_pairs
       - file: chapters/09_laro
+      - file: chapters/09b_warm_start
       - file: chapters/10_vlaro
       - file: chapters/10b_pretrained
   - caption: Test

@@ -62,6 +62,11 @@ settings:
       laro_rate: 0.00005
       laro_steps: 900
       dev_evaluations: 6
+  warm_start:
+    <<: *distilroberta
+    laro_steps: 500
+    laro_batch_tokens: 512
+  warm_start_seeds: 2
 
   finetune_epochs: 3
   prior_samples: 200

@@ -68,6 +68,12 @@ settings:
       laro_copy_share: 0.5
       laro_batch_tokens: 8192
       laro_steps: 50000
+  warm_start:
+    pair_languages: [es]
+    laro_start: distilbert/distilroberta-base
+    laro_batch_tokens: 8192
+    laro_steps: 5000
+  warm_start_seeds: 3
 
   # Ours, at the same size.
   vlaro_width: 768
