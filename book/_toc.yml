@@ -28,11 +28,14 @@ parts:
     chapters:
       - file: rules
       - file: chapters/11_crosslingual
+      - file: chapters/11b_alignment
       - file: chapters/12_spaces
+      - file: chapters/12b_objectives
       - file: chapters/13_search
       - file: chapters/14_tables
       - file: chapters/15_controls
       - file: chapters/15b_variational
+      - file: chapters/15c_ladder
       - file: chapters/16_audit
       - file: chapters/16b_order
       - file: chapters/17_cost

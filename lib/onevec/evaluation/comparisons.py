@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -56,11 +57,17 @@ def mean_of(estimates: Iterable[Estimate]) -> Estimate:
     return Estimate(by_seed, resampled, sum(part.n for part in parts))
 
 
+@lru_cache(maxsize=16)
+def _draws(n: int) -> np.ndarray:
+    """How often each row is drawn: once each, and then as `intervals.bootstrap` draws them."""
+    rng = np.random.default_rng(0)
+    drawn = [np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(RESAMPLES)]
+    return np.array([np.ones(n), *drawn])
+
+
 def _resample(n: int, by_weights: Callable[[np.ndarray], np.ndarray]) -> Estimate:
     """`by_weights` takes how often each row was drawn, (draws, n), and gives (draws, seeds)."""
-    rng = np.random.default_rng(0)  # the draws of `intervals.bootstrap`
-    drawn = [np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(RESAMPLES)]
-    values = by_weights(np.array([np.ones(n), *drawn]))
+    values = by_weights(_draws(n))
     return Estimate(values[0], values[1:].mean(1), n)
 
 
@@ -68,6 +75,22 @@ def mean_estimate(outcomes: ArrayLike) -> Estimate:
     """`outcomes` has a row for each test item and, if there are several, a column for each seed."""
     table = np.reshape(outcomes, (len(np.asarray(outcomes)), -1))
     return _resample(len(table), lambda weights: weights @ table / len(table))
+
+
+def spearman_estimate(ratings: ArrayLike, scores: ArrayLike) -> Estimate:
+    """`scores` has a column for each seed. A resampled row keeps the ranks that it had."""
+    first, second = stats.rankdata(ratings)[:, None], stats.rankdata(scores, axis=0)
+    n = len(first)
+
+    def under(weights: np.ndarray) -> np.ndarray:
+        def covariance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+            return n * (weights @ (a * b)) - (weights @ a) * (weights @ b)
+
+        both = covariance(first, second)
+        spread = np.sqrt(covariance(first, first) * covariance(second, second))
+        return np.divide(both, spread, out=np.zeros_like(both), where=spread > 0)
+
+    return _resample(n, under)
 
 
 def mcc_estimate(labels: np.ndarray, predicted: np.ndarray) -> Estimate:
