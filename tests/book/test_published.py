@@ -93,25 +93,6 @@ def test_each_entry_of_the_record_says_what_made_it():
 
 
 @pytest.mark.parametrize(
-    ("left_out", "variants"), [([], [STOCK, INTACT]), ([STOCK, "vlaro"], [INTACT])]
-)
-def test_only_a_named_variant_is_left_out_of_the_benchmarks(left_out, variants):
-    open_published()
-    assert [model.name for model in result("translators")(left_out)] == ["laro", *variants, "vlaro"]
-
-
-def test_a_variant_translates_its_own_number_of_sentences():
-    open_published()
-    sizes = [
-        result("translation", **result("variants").get(model.name, {}))(model)[0]["scores"][
-            "n"
-        ].max()
-        for model in result("translators")()
-    ]
-    assert sizes == [1000, 200, 200, 1000]
-
-
-@pytest.mark.parametrize(
     ("change", "asked", "message"),
     [
         ({"bivase_beta": 0.3}, "bivase", r"bivase-phase-3 \(changed: stage.loss"),

@@ -5,12 +5,15 @@ import tiny
 from chapters import cells_through
 from transformers import BertForMaskedLM
 
+from onevec.study.chapter import result
+
 
 def test_the_runs_differ_in_order_and_learning_rate_alone(run, tokenizer, tmp_path):
     config = tiny.model(tokenizer, max_tokens=300).autoencoder.encoder.config
     for part in (tiny.lively(BertForMaskedLM(config)), tokenizer):
         part.save_pretrained(tmp_path / "start")
-    resolved = run(warm_start={"laro_start": str(tmp_path / "start"), "pair_languages": ["es"]})
+    start = {"laro_start": str(tmp_path / "start"), "pair_languages": ["es"]}
+    resolved = run(warm_start=start, variants={})
     page = cells_through("09b_warm_start", "hand_on(warm_start_effects", resolved)
 
     runs = {
@@ -29,3 +32,9 @@ def test_the_runs_differ_in_order_and_learning_rate_alone(run, tokenizer, tmp_pa
     )
     effect = page.effects["cross-entropy", "stock minus intact, at 5e-05"]
     assert stock != intact and effect.score().value == pytest.approx(stock - intact)
+
+    scores, chosen = result("laro_dev_bleu"), result("chosen_laro")
+    assert len(scores) == 5 and chosen.name == scores["model"][scores["value"].idxmax()]
+    warm = scores.query("model != 'laro'").set_index("model")["value"]
+    best, worst = (warm[model.name] for model in result("best_and_worst_warm_starts"))
+    assert (best, worst) == (warm.max(), warm.min())
