@@ -3,8 +3,14 @@ import pytest
 from scipy import stats
 from sklearn.metrics import matthews_corrcoef
 
-from onevec.evaluation.comparisons import mcc_estimate, mean_estimate, mean_of, over_seeds
-from onevec.evaluation.intervals import mcc_difference, mean_score
+from onevec.evaluation.comparisons import (
+    mcc_estimate,
+    mean_estimate,
+    mean_of,
+    over_seeds,
+    spearman_estimate,
+)
+from onevec.evaluation.intervals import bootstrap, mcc_difference, mean_score
 
 
 @pytest.mark.parametrize("classes", [2, 5])
