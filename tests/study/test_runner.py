@@ -48,7 +48,7 @@ def test_every_notebook_runs_on_the_sample_and_the_book_builds(tmp_path):
 
     publishing.publish(run, tmp_path / "published")
     assert {path.suffix for path in (tmp_path / "published").rglob("*.*")} == {
-        ".jsonl",
+        ".gz",
         ".csv",
         ".tex",
         ".yaml",

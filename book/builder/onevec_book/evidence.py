@@ -12,7 +12,11 @@ from onevec_book.verdicts import Verdict, read_rules, verdict
 
 Figures = Mapping[str, Figure]
 LANGUAGES = {"en": "English", "hu": "Hungarian", "es": "Spanish"}
-LARO = "laro"  # the one model that all of that paper's claims are judged on
+
+
+def _laro(f: Facts) -> str:
+    """The one model that all of that paper's claims are judged on."""
+    return f.handed_on("chosen_laro").name
 
 
 def _mean_lead(f: Facts, first: str, second: str) -> Figures:
@@ -22,6 +26,35 @@ def _mean_lead(f: Facts, first: str, second: str) -> Figures:
 def _in_order(f: Facts, order: str, *models: str) -> Figures:
     runs = f.handed_on("order_runs")
     return {label(name): Figure.estimated(mean_mcc(runs[name, order]), 2) for name in models}
+
+
+def _objective_lead(f: Facts, first: str, second: str, test: str) -> Figures:
+    return {"lead": f.objective_lead(first, second, test)}
+
+
+def _parallel_vae(f: Facts) -> Figures:
+    runs = f.handed_on("objective_latent").query("objective == 'variational-translation'")
+    return {"ratio": Figure.estimated(over_seeds(runs["ratio"]), 2)}
+
+
+def _layernorm_order(f: Facts) -> Figures:
+    effects = f.handed_on("warm_start_effects").items()
+    return {
+        words.partition(", ")[2]: Figure.estimated(effect, 1)
+        for (measure, words), effect in effects
+        if measure == "cross-entropy"
+    }
+
+
+def _warm_start_rate(f: Facts) -> Figures:
+    effect = f.handed_on("warm_start_effects")["retrieval", "low minus high learning rate, intact"]
+    return {"lead": Figure.estimated(effect, 2)}
+
+
+def _shifted(f: Facts) -> Figures:
+    found = predictions(f.handed_on("corrections")[_laro(f)]).xs("es", level="language")
+    centred, plain = found.loc["centring", "into English"], found.loc["plain", "from English"]
+    return {"difference": Figure.estimated(mean_estimate(centred) - mean_estimate(plain), 2)}
 
 
 def _leak(f: Facts) -> Figures:
@@ -78,7 +111,7 @@ def _outliers(f: Facts) -> Figures:
 def _over_tfidf(f: Facts, name: str, task: str, language: str, outcome: Callable) -> Figure:
     ours, floor = (
         mean_estimate(outcome(predictions(*f.results(f"{model}-{name}")).loc[task, language]))
-        for model in (LARO, "tfidf")
+        for model in (_laro(f), "tfidf")
     )
     return Figure.estimated(ours - floor, 2)
 
@@ -111,6 +144,19 @@ MEASURES: dict[str, Callable[[Facts], Figures]] = {
     "order-bert": lambda f: _in_order(f, "sorted", "bert"),
     "order-xlm-r": lambda f: _in_order(f, "sorted", "xlm-r"),
     "competes": lambda f: _in_order(f, "shuffled", "bert", "xlm-r"),
+    "translation-over-reconstruction": lambda f: _objective_lead(
+        f, "translation", "reconstruction", "meaning"
+    ),
+    "decoder-for-meaning": lambda f: _objective_lead(
+        f, "translation-and-ranking", "ranking", "meaning"
+    ),
+    "decoder-for-probes": lambda f: _objective_lead(
+        f, "translation-and-ranking", "ranking", "probes"
+    ),
+    "layernorm-order": _layernorm_order,
+    "warm-start-rate": _warm_start_rate,
+    "shifted": _shifted,
+    "ladder": lambda f: {"change": Figure.estimated(f.handed_on("ladder_growth"))},
     "kl-over-noise": lambda f: _mean_lead(f, "bivase-small-frozen", "bivase-noise-frozen"),
     "frozen-baselines": lambda f: {
         "SST-2": f.mcc("bert", "sentiment", "en"),
@@ -131,9 +177,10 @@ MEASURES: dict[str, Callable[[Facts], Figures]] = {
     "finetuning": lambda f: _mean_lead(f, "bivase-finetuned", "bivase-frozen-paper"),
     "prior-samples": _prior_samples,
     "outliers": _outliers,
-    "translates": lambda f: {"BLEU": f.score(LARO, "tatoeba", "es", "bleu")},
+    "parallel-vae": _parallel_vae,
+    "translates": lambda f: {"BLEU": f.score(_laro(f), "tatoeba", "es", "bleu")},
     "language-agnostic": _language_agnostic,
-    "cosine": lambda f: {"difference": cosine_separation(f, LARO)},
+    "cosine": lambda f: {"difference": cosine_separation(f, _laro(f))},
     "zero-shot": _zero_shot,
     "search": lambda f: {"lead": _over_tfidf(f, "xquad", "xquad", "es", lambda r: 1 / r["rank"])},
     "xnli": lambda f: {"score": f.score("constant", "xnli", "es", "paper-score")},

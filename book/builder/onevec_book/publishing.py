@@ -1,5 +1,6 @@
 """Making a run the published one."""
 
+import gzip
 import json
 import shutil
 from collections import defaultdict
@@ -14,12 +15,11 @@ from onevec.study.record import FINISHED, UNFINISHED, Record
 from onevec.study.results import ENTRY, Result
 from onevec.study.runner import MANIFEST, open_results
 
-FILE_CHARACTERS = 1_000_000
 PAPER_TABLES = ("table-[0-9].*", "frozen-??.*")
 
 
 def write_record(results: list[Result], folder: Path) -> None:
-    """A file for each stored function, cut where it grows too large to read in a diff."""
+    """A file for each stored function. Each test item's outcome is kept, so they are compressed."""
     lines = defaultdict(list)
     for result in sorted(results, key=lambda result: (result.name, result.signature)):
         entry = json.dumps(result.as_entry(), ensure_ascii=False, separators=(",", ":"))
@@ -27,11 +27,8 @@ def write_record(results: list[Result], folder: Path) -> None:
     with replacing(folder) as scratch:
         scratch.mkdir()
         for function, entries in lines.items():
-            written = 0
-            for entry in entries:
-                part = f"-{written // FILE_CHARACTERS + 1}" * (written >= FILE_CHARACTERS)
-                with (scratch / f"{function}{part}.jsonl").open("ab") as file:
-                    written += file.write(entry.encode())
+            packed = gzip.compress("".join(entries).encode(), mtime=0)
+            (scratch / f"{function}.jsonl.gz").write_bytes(packed)
 
 
 def publish(folder: Path, results: Path = project.RESULTS) -> int:

@@ -2,6 +2,8 @@
 
 import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,8 @@ import nbformat
 import papermill
 import zmq
 from joblib import Parallel, delayed
-from jupyter_client.manager import KernelManager
+from jupyter_client.manager import AsyncKernelManager, KernelManager
+from jupyter_core.utils import run_sync
 from nbclient.exceptions import DeadKernelError
 from traitlets.config import Config
 
@@ -46,7 +49,24 @@ def _kernel_settings() -> Config:
     return Config({"KernelManager": {"transport_encryption": "auto"}} if able else {})
 
 
-def execute(notebook: Path, given: dict[str, Any], target: Path, cwd: Path | None = None) -> None:
+@contextmanager
+def _shared_kernel() -> Iterator[AsyncKernelManager]:
+    """The first notebook that is given it starts it, and none stops it."""
+    kernel = AsyncKernelManager(kernel_name="python3", config=_kernel_settings())
+    try:
+        yield kernel
+    finally:
+        if kernel.has_kernel:
+            run_sync(kernel.shutdown_kernel)(now=True)
+
+
+def execute(
+    notebook: Path,
+    given: dict[str, Any],
+    target: Path,
+    cwd: Path | None = None,
+    kernel: AsyncKernelManager | None = None,
+) -> None:
     """Only a notebook that ran to its end lands at `target`, from where a book takes it."""
     target.parent.mkdir(parents=True, exist_ok=True)
     target.unlink(missing_ok=True)
@@ -57,6 +77,7 @@ def execute(notebook: Path, given: dict[str, Any], target: Path, cwd: Path | Non
             notebook,
             attempt,
             given,
+            km=kernel,
             kernel_name="python3",
             config=_kernel_settings(),
             extra_arguments=KERNEL_ARGUMENTS,
@@ -103,14 +124,17 @@ def lanes(notebooks: list[Path]) -> list[list[Path]]:
 
 
 def _execute_lane(lane: list[Path], given: dict[str, Any], folder: Path) -> None:
-    for notebook in lane:
-        print(f"== {notebook.stem}", file=sys.stderr, flush=True)
-        execute(notebook, given, folder / notebook.name)
+    # A published chapter computes next to nothing, so a new kernel's imports would double its time.
+    with _shared_kernel() if given.get("published") else nullcontext() as kernel:
+        for notebook in lane:
+            print(f"== {notebook.stem}", file=sys.stderr, flush=True)
+            execute(notebook, given, folder / notebook.name, kernel=kernel)
 
 
 def execute_all(notebooks: list[Path], given: dict[str, Any], folder: Path, jobs: int) -> None:
     """joblib shares the cores among the jobs, and stops them all when one fails."""
-    work = lanes(notebooks) if jobs > 1 else [notebooks]
+    in_turn = [notebooks[first::jobs] for first in range(min(jobs, len(notebooks)))]
+    work = in_turn if jobs == 1 or given.get("published") else lanes(notebooks)
     pool = Parallel(min(jobs, len(work)), batch_size=1, pre_dispatch="n_jobs")
     pool(delayed(_execute_lane)(lane, given, folder) for lane in work)
 

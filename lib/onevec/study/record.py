@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+from xopen import xopen
+
 from onevec.errors import OnevecError
 from onevec.models.folder import weights_hash
 from onevec.models.location import BUNDLED
@@ -15,9 +17,10 @@ BUNDLED_TRAINING = BUNDLED / "training"
 
 class Record:
     def __init__(self, *folders: Path) -> None:
-        files = (file for folder in folders for file in sorted(folder.glob("*.jsonl")))
-        lines = (line for file in files for line in file.read_bytes().splitlines())
-        self.entries = [json.loads(line) for line in lines]
+        self.entries = []
+        for path in (path for folder in folders for path in sorted(folder.glob("*.jsonl*"))):
+            with xopen(path, "rb", threads=0) as lines:
+                self.entries += map(json.loads, lines)
         self._by_hash = {e[part]: e for e in self.entries for part in ("signature", "fingerprint")}
 
     def get(self, signature_or_key: str) -> Result | None:
