@@ -67,7 +67,6 @@ Our questions:
   seeds: 10
   held: {above: 0}
   not_held: {below: 0.02}
-  seen: At half the width, the lead was −0.012 [−0.020, −0.003], and the claim did not hold.
 - id: shifted
   claim: LARO's languages are shifted, and not misaligned
   measure: >-
@@ -77,7 +76,7 @@ Our questions:
   seeds: 1
   held: {above: -0.1}
   not_held: {below: -0.1}
-  seen: A LARO that had read less text had plain accuracies of 0.33 and 0.80. No correction had been tried.
+  seen: The two plain accuracies were 0.33 and 0.80. No correction had been tried.
 - id: ladder
   claim: More pre-training widens BiVaSE's lead over an untrained encoder
   measure: >-
@@ -86,7 +85,6 @@ Our questions:
   seeds: 1
   held: {above: 0}
   not_held: {below: 0.02}
-  seen: A model of width 96 had no lead, and one of width 256, on other text, had one on English Tense.
 
 BiVaSE's claims:
 - id: frozen-baselines
@@ -96,7 +94,7 @@ BiVaSE's claims:
   seeds: 1
   held: {below: 0.2}
   not_held: {above: 0.2}
-  seen: These scores were known.
+  seen: &scores These scores were known.
 - id: competes
   claim: Fine-tuned BiVaSE beats BERT and XLM-R on English sentiment
   source: Table 6
@@ -126,7 +124,7 @@ BiVaSE's claims:
   seeds: 10
   held: {above: 0}
   not_held: {below: 0.02}
-  seen: At half the width, the lead was 0.005 [−0.003, 0.013], and the claim did not hold.
+  seen: Three seeds on other text had shown a small lead on Tense.
 - id: finetuning-speed
   claim: Regularisation speeds up fine-tuning
   source: §4.1
@@ -136,7 +134,7 @@ BiVaSE's claims:
   seeds: 10
   held: {above: 0}
   not_held: {below: 0.02}
-  seen: At half the width, the lead was 0.034 [−0.000, 0.068], and the claim was undecided.
+  seen: Three seeds on other text had shown no clear lead.
 - id: trains-as-vae
   claim: A Transformer can be trained from scratch as a VAE
   source: §4.1; the author accepts it in §8
@@ -146,7 +144,7 @@ BiVaSE's claims:
   seeds: 10
   held: {above: 2}
   not_held: {below: 1.1}
-  seen: At half the width, the ratio was 1.98 [1.93, 2.03], and the claim was undecided.
+  seen: *earlier
 - id: low-beta-and-free-bits
   claim: A low β and free bits each prevent posterior collapse
   source: §3.1, §6.1
@@ -156,7 +154,7 @@ BiVaSE's claims:
   seeds: 3
   held: {above: 1}
   not_held: {below: 1}
-  seen: At half the width, each added about 8 nats, and the claim held.
+  seen: The two had been tried only after two phases at a lower β.
 - id: annealing
   claim: Annealing β prevents posterior collapse by itself
   source: §3.1, §6.1
@@ -164,7 +162,7 @@ BiVaSE's claims:
   seeds: 3
   held: {above: 1}
   not_held: {below: 1}
-  seen: At half the width, it added 1.3 [0.9, 1.7] nats, and the claim was undecided.
+  seen: One run on other text, with free bits in its second phase, had all but collapsed.
 - id: tense
   claim: Pre-training teaches BiVaSE verb tense
   source: §8
@@ -172,9 +170,7 @@ BiVaSE's claims:
   seeds: 10
   held: {above: 0}
   not_held: {below: 0.02}
-  seen: >-
-    At half the width, the lead was 0.077 [0.048, 0.106] in English and 0.020 [−0.030, 0.070] in
-    Hungarian, and the claim was undecided.
+  seen: One larger model had a clear lead in English, and none in Hungarian.
 - id: tense-easiest
   claim: Tense is the easiest of the four tasks
   source: §7
@@ -182,7 +178,7 @@ BiVaSE's claims:
   seeds: 10
   held: {above: 0}
   not_held: {below: 0.02}
-  seen: At half the width, the claim held.
+  seen: *earlier
 - id: finetuning
   claim: Fine-tuning improves BiVaSE
   source: §8
@@ -192,7 +188,7 @@ BiVaSE's claims:
   seeds: 1
   held: {above: 0}
   not_held: {below: 0.02}
-  seen: *earlier
+  seen: *scores
 - id: prior-samples
   claim: Samples from the prior decode to sentences
   source: §3.1
@@ -202,7 +198,7 @@ BiVaSE's claims:
   seeds: 1
   held: {above: 0.5}
   not_held: {below: 0.5}
-  seen: *earlier
+  seen: *scores
 - id: outliers
   claim: Ill-formed sentences lie far from the origin
   source: §3.1
@@ -212,7 +208,7 @@ BiVaSE's claims:
   seeds: 1
   held: {above: 0.6}
   not_held: {below: 0.6}
-  seen: *earlier
+  seen: *scores
 - id: parallel-vae
   claim: A VAE on parallel sentences does not converge
   source: footnote 14
@@ -232,7 +228,7 @@ LARO's claims:
   seeds: 1
   held: {above: 10}
   not_held: {below: 10}
-  seen: *earlier
+  seen: *scores
 - id: language-agnostic
   claim: LARO's vectors are language-agnostic
   source: §11
@@ -242,7 +238,7 @@ LARO's claims:
   seeds: 1
   held: {above: 0}
   not_held: {below: 0.02}
-  seen: *earlier
+  seen: *scores
 - id: cosine
   claim: A cosine above 0.8 marks similar meaning
   source: §11
@@ -252,7 +248,7 @@ LARO's claims:
   seeds: 1
   held: {above: 0.5}
   not_held: {below: 0.5}
-  seen: *earlier
+  seen: *scores
 - id: zero-shot
   claim: A frozen classifier carries over to other languages
   source: §8.3
@@ -262,9 +258,7 @@ LARO's claims:
   seeds: 1
   held: {above: 0}
   not_held: {below: 0.02}
-  seen: >-
-    A LARO that had read less text led by −0.04 [−0.15, 0.06] and 0.08 [−0.02, 0.18], and the claim was
-    undecided.
+  seen: *scores
 - id: search
   claim: The vectors serve search across languages
   source: §2
@@ -274,7 +268,7 @@ LARO's claims:
   seeds: 1
   held: {above: 0}
   not_held: {below: 0.02}
-  seen: *earlier
+  seen: *scores
 - id: xnli
   claim: The XNLI procedure measures alignment
   source: §10.1
@@ -282,4 +276,4 @@ LARO's claims:
   seeds: 1
   held: {below: 0.5}
   not_held: {above: 0.5}
-  seen: This score was known.
+  seen: *scores

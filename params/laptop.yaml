@@ -1,7 +1,7 @@
 # All of the real data, larger models and the pretrained peers: most of a day on two cores.
 profile: laptop
 settings:
-  corpora: [tatoeba, wmt-news, leipzig, exams, parlamint]
+  corpora: [tatoeba, wmt-news, eltec, common-voice]
   evaluation_data: public
   max_sentences: 0
   vocabulary: 8192
@@ -17,7 +17,7 @@ settings:
   bivase_layers: 3
   bivase_feed_forward: 1024
   bivase_steps: 7000
-  bivase_batch_tokens: 4096
+  bivase_batch_tokens: 2048
   bivase_rate: 0.002
   bivase_cycles: 2
 
@@ -25,8 +25,8 @@ settings:
   laro_layers: 4
   laro_feed_forward: 1024
   laro_decoder_layers: 2
-  laro_steps: 5000
-  laro_batch_tokens: 8192
+  laro_steps: 3500
+  laro_batch_tokens: 2048
   laro_rate: 0.002
 
   vlaro_width: 384
@@ -39,6 +39,7 @@ settings:
   vlaro_embedding_rate_factor: 12
   vlaro_warmup: 0.02
   vlaro_weight_decay: 0.02
+  vlaro_ablation_steps: 200
 
   variants: {}
   # The paper's proof of concept, at a small budget.
@@ -53,36 +54,10 @@ settings:
     dev_evaluations: 4
   warm_start_seeds: 2
 
-  objectives:
-    vlaro_width: 256
-    vlaro_heads: 4
-    vlaro_layers: 2
-    vlaro_feed_forward: 1024
-    vlaro_warmup: 0.05
-    dev_evaluations: 1
-  objective_budgets: [100, 400, 1600]
-  objective_seeds: 3
-
-  ladder:
-    lower:
-      bivase_width: 128
-      bivase_layers: 2
-      bivase_feed_forward: 512
-      bivase_steps: 3500
-      bivase_batch_tokens: 2048
-      bivase_rate: 0.004
-    higher:
-      bivase_width: 512
-      bivase_layers: 4
-      bivase_heads: 8
-      bivase_feed_forward: 2048
-      bivase_batch_tokens: 16384
-      bivase_rate: 0.001
-
   finetune_epochs: 3
   prior_samples: 200
   frozen_trials: 8
-  finetuned_trials: 12
+  finetuned_trials: 6
   search_rows: 2000
   search_dev_rows: 500
   search_refit: true
@@ -96,15 +71,16 @@ settings:
   order_buffer: 512
 
   controls:
+    corpora: [tatoeba, wmt-news, leipzig, exams, parlamint]
     max_sentences: 120000
     vocabulary: 2048
     max_characters: 100
-    bivase_width: 192
+    bivase_width: 96
     bivase_layers: 2
-    bivase_feed_forward: 512
+    bivase_feed_forward: 192
     bivase_steps: 1600
-    bivase_batch_tokens: 4096
-    bivase_rate: 0.004
+    bivase_batch_tokens: 1024
+    bivase_rate: 0.006
     bivase_cycles: 1
     dev_evaluations: 1
     finetune_rate: 0.001

@@ -85,12 +85,7 @@ settings:
   vlaro_rate: 0.0005
   vlaro_batch_tokens: 65536
   vlaro_steps: 100000
-  objectives: {dev_evaluations: 1}
-  objective_budgets: [600, 2400, 9600]
-  objective_seeds: 3
-  ladder:
-    lowest: {bivase_width: 192, bivase_layers: 3, bivase_feed_forward: 768, bivase_max_epochs: 0.02}
-    lower: {bivase_width: 384, bivase_layers: 6, bivase_feed_forward: 1536, bivase_max_epochs: 0.08}
+  vlaro_ablation_steps: 10000
 
   diagnosed_task: ""
   finetune_epochs: 3

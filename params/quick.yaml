@@ -30,11 +30,7 @@ settings:
   vlaro_rate: 0.003
   vlaro_steps: 1000
   vlaro_batch_tokens: 4096
-
-  objectives: {vlaro_width: 128, vlaro_layers: 1, vlaro_feed_forward: 256, dev_evaluations: 1}
-  objective_budgets: [25, 100]
-  ladder:
-    lower: {bivase_width: 128, bivase_feed_forward: 256, bivase_steps: 300}
+  vlaro_ablation_steps: 60
 
   diagnosed_task: ""
   finetune_epochs: 3

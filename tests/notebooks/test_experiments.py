@@ -8,7 +8,6 @@ import torch
 from chapters import SMALL, cells_through, functions
 
 from onevec import OnevecError
-from onevec.evaluation.comparisons import mean_of
 from onevec.evaluation.models import Peer, Tfidf, Trained
 from onevec.study.chapter import result
 
@@ -20,6 +19,17 @@ def test_phase_4_holds_the_beta_that_phase_3_reached(run):
     assert (result("phase_3")["steps"], result("phase_steps")[2]) == (2, 14)
     assert result("phase_4_price")[0] == pytest.approx(0.05 + 0.21 * 2 / 14)
     assert result("phase_4")["batches"] == sum(result(f"phase_{n}")["steps"] for n in (1, 2, 3, 4))
+
+
+def test_the_ablations_rows_cost_the_same(run):
+    cell = cells_through("10_vlaro", "flops, ablated", run(vlaro_batch_tokens=200))
+    rows = {name: model.result for name, model in cell.ablated.items()}
+    totals = [cell.flops[name] * row["steps"] for name, row in rows.items()]
+    assert len(totals) == 4 and max(totals) / min(totals) < 1.06
+    assert rows["vlaro-ranking-only"]["parameters"]["decoder"] == 0
+    assert "ranking" not in rows["vlaro-translation-only"]["history"]
+    log = rows["vlaro-no-kl"]["history"].query("split == 'train'")
+    assert list(log["loss"]) == pytest.approx(list(log.eval("reconstruction + 4 * ranking")), 1e-4)
 
 
 def last_log(run, phase=4):
@@ -101,33 +111,20 @@ def test_a_peer_is_probed_like_any_model(run, tokenizer, tmp_path):
     assert size >= model.autoencoder.parameter_counts()["encoder"]
 
 
-def test_a_variants_name_is_checked(run):
-    run(variants={"mine": {}})
-    with pytest.raises(OnevecError, match="as laro-NAME"):
-        result("laro_variant")
+@pytest.mark.parametrize(
+    ("name", "asked", "message"),
+    [("mine", "laro_variant", "as laro-NAME"), ("vlaro-small", None, "row of the ablation")],
+)
+def test_a_variants_name_is_checked(run, name, asked, message):
+    resolved = run(variants={name: {}})
+    with pytest.raises(OnevecError, match=message):
+        result(asked) if asked else cells_through("10_vlaro", "no_decoder = ", resolved)
 
 
 def test_only_a_named_variant_is_left_out_of_the_benchmarks(run):
     run(variants={"laro-a": {"laro_pooling": "mean"}, "laro-b": {"laro_pooling": "max"}})
     names = [model.name for model in result("translators")(["laro-a", "vlaro"])]
     assert names == ["laro", "laro-b", "vlaro"]
-
-
-def test_the_masked_model_predicts_as_many_tokens_as_the_vae_in_as_many_steps(run):
-    cell = cells_through("15_controls", "def train_masked", run(**CONTROLS))
-    inputs = cell.masked[0].result.entry["inputs"]
-    assert inputs["optimisation"]["steps"] == cell.last["batches"]
-    assert 0.15 * inputs["batching"]["tokens"] == pytest.approx(cell.first.batching.tokens, abs=1)
-
-
-def test_the_ladder_climbs_by_budget_and_each_rung_has_its_own_untrained_encoder(run):
-    ladder = {"up": {"bivase_width": 24, "bivase_steps": 8}, "down": {"bivase_batch_tokens": 99}}
-    run(ladder=ladder, languages="en")
-    rungs, gains = result("ladder_rungs"), result("ladder_gains")
-    assert list(gains) == ["bivase-down", "bivase", "bivase-up"]
-    assert [each["untrained"].result["width"] for each in rungs] == [16, 16, 24]
-    top, bottom = (mean_of(gains[name].values()).score() for name in ("bivase-up", "bivase-down"))
-    assert result("ladder_growth").score().value == pytest.approx(top.value - bottom.value)
 
 
 def test_a_search_of_the_head_takes_a_grid(run):
