@@ -224,3 +224,13 @@ def test_notebooks_read_back_what_two_processes_trained(tmp_path):
     )
     assert chapter.returncode == 0 and "bivase-phase-4-statistics: computing" in chapter.stderr
     assert "bivase-phase-4: computing" not in chapter.stderr
+
+
+@pytest.mark.parametrize("published", [False, True])
+def test_only_published_chapters_share_a_kernel_and_none_share_names(tmp_path, write, published):
+    source = "import os\nassert 'mine' not in globals()\nmine = 1\nprint(os.getpid())"
+    notebooks = [write_notebook(write, name, source) for name in ("01_a", "02_b")]
+    execution.execute_all(notebooks, {"published": published}, tmp_path / "out", jobs=1)
+    last = [nbformat.read(tmp_path / "out" / path.name, 4).cells[-1] for path in notebooks]
+    first, second = (int(cell.outputs[0].text) for cell in last)
+    assert (first == second) == published and not psutil.pid_exists(second)

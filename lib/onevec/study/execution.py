@@ -60,6 +60,14 @@ def _shared_kernel() -> Iterator[AsyncKernelManager]:
             run_sync(kernel.shutdown_kernel)(now=True)
 
 
+def _forget_names(kernel: AsyncKernelManager) -> None:
+    """Or a chapter would take the last one's parameters for its own."""
+    client = kernel.blocking_client()
+    client.start_channels()
+    client.execute("get_ipython().reset()", silent=True, reply=True)
+    client.stop_channels()
+
+
 def execute(
     notebook: Path,
     given: dict[str, Any],
@@ -129,6 +137,8 @@ def _execute_lane(lane: list[Path], given: dict[str, Any], folder: Path) -> None
         for notebook in lane:
             print(f"== {notebook.stem}", file=sys.stderr, flush=True)
             execute(notebook, given, folder / notebook.name, kernel=kernel)
+            if kernel:
+                _forget_names(kernel)
 
 
 def execute_all(notebooks: list[Path], given: dict[str, Any], folder: Path, jobs: int) -> None:
