@@ -30,6 +30,7 @@ parts:
       - file: chapters/11_crosslingual
       - file: chapters/11b_alignment
       - file: chapters/12_spaces
+      - file: chapters/12b_objectives
       - file: chapters/13_search
       - file: chapters/14_tables
       - file: chapters/15_controls

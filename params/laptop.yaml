@@ -39,7 +39,6 @@ settings:
   vlaro_embedding_rate_factor: 12
   vlaro_warmup: 0.02
   vlaro_weight_decay: 0.02
-  vlaro_ablation_steps: 200
 
   variants: {}
   # The paper's proof of concept, at a small budget.
@@ -53,6 +52,18 @@ settings:
     dev_pairs: 200
     dev_evaluations: 4
   warm_start_seeds: 2
+
+  objectives:
+    pair_languages: [hu, es]
+    pair_vocabulary: 8192
+    vlaro_width: 192
+    vlaro_heads: 4
+    vlaro_batch_tokens: 4096
+    vlaro_rate: 0.002
+    vlaro_warmup: 0.05
+    dev_evaluations: 1
+  objective_budgets: [100, 400]
+  objective_seeds: 1
 
   finetune_epochs: 3
   prior_samples: 200

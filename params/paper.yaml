@@ -85,7 +85,9 @@ settings:
   vlaro_rate: 0.0005
   vlaro_batch_tokens: 65536
   vlaro_steps: 100000
-  vlaro_ablation_steps: 10000
+  objectives: {dev_evaluations: 1}
+  objective_budgets: [600, 2400, 9600]
+  objective_seeds: 3
 
   diagnosed_task: ""
   finetune_epochs: 3

@@ -30,7 +30,9 @@ settings:
   vlaro_rate: 0.003
   vlaro_steps: 1000
   vlaro_batch_tokens: 4096
-  vlaro_ablation_steps: 60
+
+  objectives: {vlaro_width: 128, vlaro_layers: 1, vlaro_feed_forward: 256, dev_evaluations: 1}
+  objective_budgets: [25, 100]
 
   diagnosed_task: ""
   finetune_epochs: 3

@@ -3,8 +3,14 @@ import pytest
 from scipy import stats
 from sklearn.metrics import matthews_corrcoef
 
-from onevec.evaluation.comparisons import mcc_estimate, mean_estimate, mean_of, over_seeds
-from onevec.evaluation.intervals import mcc_difference, mean_score
+from onevec.evaluation.comparisons import (
+    mcc_estimate,
+    mean_estimate,
+    mean_of,
+    over_seeds,
+    spearman_estimate,
+)
+from onevec.evaluation.intervals import bootstrap, mcc_difference, mean_score
 
 
 @pytest.mark.parametrize("classes", [2, 5])
@@ -45,3 +51,14 @@ def test_the_interval_covers_the_truth_when_seeds_and_sentences_both_vary(seeds,
         score = mean_estimate(outcomes).score()
         covered.append(score.ci_low < 0 < score.ci_high)
     assert 0.87 < np.mean(covered) < 1
+
+
+def test_spearman_is_scipys_and_its_interval_is_nearly_that_of_ranking_each_resample():
+    rng = np.random.default_rng(0)
+    ratings = rng.integers(6, size=400)
+    scores = ratings + 2 * rng.normal(size=400)
+    found = spearman_estimate(ratings, scores[:, None]).score()
+    expected = bootstrap(lambda a, b: stats.spearmanr(a, b).statistic, ratings, scores)
+    assert found.value == pytest.approx(expected.value)
+    assert found == pytest.approx(expected, abs=0.005)
+    assert spearman_estimate(ratings, np.ones((400, 2))).score()[:3] == (0, 0, 0)

@@ -21,17 +21,6 @@ def test_phase_4_holds_the_beta_that_phase_3_reached(run):
     assert result("phase_4")["batches"] == sum(result(f"phase_{n}")["steps"] for n in (1, 2, 3, 4))
 
 
-def test_the_ablations_rows_cost_the_same(run):
-    cell = cells_through("10_vlaro", "flops, ablated", run(vlaro_batch_tokens=200))
-    rows = {name: model.result for name, model in cell.ablated.items()}
-    totals = [cell.flops[name] * row["steps"] for name, row in rows.items()]
-    assert len(totals) == 4 and max(totals) / min(totals) < 1.06
-    assert rows["vlaro-ranking-only"]["parameters"]["decoder"] == 0
-    assert "ranking" not in rows["vlaro-translation-only"]["history"]
-    log = rows["vlaro-no-kl"]["history"].query("split == 'train'")
-    assert list(log["loss"]) == pytest.approx(list(log.eval("reconstruction + 4 * ranking")), 1e-4)
-
-
 def last_log(run, phase=4):
     return run.phases[phase]["history"].query("split == 'train'").iloc[-1]
 
@@ -111,14 +100,10 @@ def test_a_peer_is_probed_like_any_model(run, tokenizer, tmp_path):
     assert size >= model.autoencoder.parameter_counts()["encoder"]
 
 
-@pytest.mark.parametrize(
-    ("name", "asked", "message"),
-    [("mine", "laro_variant", "as laro-NAME"), ("vlaro-small", None, "row of the ablation")],
-)
-def test_a_variants_name_is_checked(run, name, asked, message):
-    resolved = run(variants={name: {}})
-    with pytest.raises(OnevecError, match=message):
-        result(asked) if asked else cells_through("10_vlaro", "no_decoder = ", resolved)
+def test_a_variants_name_is_checked(run):
+    run(variants={"mine": {}})
+    with pytest.raises(OnevecError, match="as laro-NAME"):
+        result("laro_variant")
 
 
 def test_only_a_named_variant_is_left_out_of_the_benchmarks(run):

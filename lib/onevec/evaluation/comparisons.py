@@ -77,6 +77,22 @@ def mean_estimate(outcomes: ArrayLike) -> Estimate:
     return _resample(len(table), lambda weights: weights @ table / len(table))
 
 
+def spearman_estimate(ratings: ArrayLike, scores: ArrayLike) -> Estimate:
+    """`scores` has a column for each seed. A resampled row keeps the ranks that it had."""
+    first, second = stats.rankdata(ratings)[:, None], stats.rankdata(scores, axis=0)
+    n = len(first)
+
+    def under(weights: np.ndarray) -> np.ndarray:
+        def covariance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+            return n * (weights @ (a * b)) - (weights @ a) * (weights @ b)
+
+        both = covariance(first, second)
+        spread = np.sqrt(covariance(first, first) * covariance(second, second))
+        return np.divide(both, spread, out=np.zeros_like(both), where=spread > 0)
+
+    return _resample(n, under)
+
+
 def mcc_estimate(labels: np.ndarray, predicted: np.ndarray) -> Estimate:
     """`predicted` has a column for each seed. Classes are numbered from 0."""
     n, classes = len(labels), np.eye(max(labels.max(), predicted.max()) + 1)

@@ -1,0 +1,55 @@
+from collections import Counter
+
+import pytest
+from chapters import cells_through
+
+from onevec.data.corpus import open_split
+from onevec.evaluation.scores import scores_of
+from onevec.study.chapter import result
+
+SIZES = {"vlaro_width": 16, "vlaro_layers": 1, "vlaro_batch_tokens": 100}
+
+
+def test_the_objectives_have_one_text_one_start_and_one_cost(run):
+    page = cells_through("12b_objectives", "runs = {", run(objectives=SIZES, objective_budgets=[9]))
+
+    def sentences(tokens):
+        rows = open_split(tokens.files, "train")[:]
+        return Counter(tuple(ids) for ids in rows["text"] + rows["target"] if ids)
+
+    assert sentences(page.paired) == sentences(page.unpaired)
+    assert not any(open_split(page.unpaired.files, "train")["target"])
+
+    vectors = set()
+    for name, objective in page.compared.items():
+        start = page.initialise("objective-start", objective.architecture, objective.tokens, 0)
+        vectors.add(page.SentenceModel.load(start.model).encode("The same start.").tobytes())
+        trained = page.runs[name, 9][0].result
+        assert abs(trained["steps"] - 9 * page.flops["translation"] / page.flops[name]) <= 0.5
+        logged = {"kl", "ranking", "reconstruction"} & set(trained["history"])
+        assert ("kl" in logged) == ("variational" in name)
+        assert ("ranking" in logged) == ("ranking" in name)
+        assert ("reconstruction" in logged) == (name != "ranking")
+    assert len(vectors) == 1
+    assert page.flops["ranking"] < page.flops["translation"] < page.flops["reconstruction"]
+
+
+def test_the_scores_on_meaning_are_those_of_the_benchmarks(run):
+    resolved = run(languages="en", pair_languages="hu")
+    model = result("vlaro")
+    found = cells_through("12b_objectives", "def estimates", resolved).estimates([model])
+    results = [
+        cells_through("11_crosslingual", "def score_stsb", resolved).score_stsb(
+            model, result("stsb")
+        ),
+        cells_through("11_crosslingual", "def probe_topics", resolved).probe_topics(model),
+        *result("retrieval")(model),
+    ]
+    scores = scores_of(results).query("metric != 'accuracy-from-english' and language != 'es'")
+    expected = scores.set_index(["task", "language"])["value"]
+    tests = {"STS-B": "stsb", "SIB-200": "sib200", "Tatoeba": "tatoeba", "NTREX": "ntrex"}
+    for name, task in tests.items():
+        language = "en" if task in ("stsb", "sib200") else "hu"
+        assert found[name].score().value == pytest.approx(expected[task, language], abs=1e-5)
+    five = [found[name].score().value for name in [*tests, "XQuAD"]]
+    assert found["meaning"].score().value == pytest.approx(sum(five) / 5)
