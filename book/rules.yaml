@@ -22,10 +22,9 @@ Our questions:
 - id: translation-over-reconstruction
   claim: Translating makes a better vector than rebuilding does
   measure: >-
-    One encoder, tokenizer and corpus, and equal computation, at the largest of three budgets, which is that of at
-    least 1,600 steps of translation. The
-    lead of translation over reconstruction in the mean score on meaning: STS-B, XQuAD and SIB-200
-    in English, and Tatoeba and NTREX in Hungarian.
+    One encoder, tokenizer and corpus, and equal computation, at the largest of three budgets, which
+    is that of at least 1,600 steps of translation. The lead of translation over reconstruction in
+    the mean score on meaning: STS-B, XQuAD and SIB-200 in English, and Tatoeba and NTREX in Hungarian.
   seeds: 3
   held: {above: 0}
   not_held: {below: 0.02}

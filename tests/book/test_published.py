@@ -11,7 +11,6 @@ from onevec.study import chapter, params, project
 from onevec.study.chapter import result
 from onevec.study.record import published_record
 
-STOCK, INTACT = "laro-distilroberta", "laro-distilroberta-intact"
 RETRIEVAL = [
     (task, language, "accuracy") for task in ("tatoeba", "ntrex") for language in ("hu", "es")
 ]
@@ -37,7 +36,7 @@ IN_BOTH = {
     [
         *[(*row, columns) for row in IN_BOTH.items() for columns in (MEANING, RETRIEVAL)],
         ("LARO from scratch", "laro", RETRIEVAL),
-        ("LARO from distilroberta", INTACT, RETRIEVAL),
+        ("LARO from distilroberta", "laro-intact-5e-05", RETRIEVAL),
         ("V-LARO", "vlaro", TENSE),
         ("BiVaSE", "bivase", TENSE),
         ("The same encoder, untrained", "untrained", TENSE),

@@ -69,6 +69,10 @@ class Facts:
         runs = self.handed_on("collapse").groupby("model").get_group(name)
         return {str(name): value for name, value in runs.mean(numeric_only=True).items()}
 
+    def objective_lead(self, first: str, second: str, test: str, budget: int) -> Figure:
+        scores = self.handed_on("objective_scores")
+        return Figure.estimated(scores[first, budget][test] - scores[second, budget][test])
+
     def corrected(self, model: str, correction: str, direction: str = "into English") -> Figure:
         rows = self.handed_on("corrections")[model]["accuracies"]
         return Figure.of(rows, correction=correction, direction=direction)
