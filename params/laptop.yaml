@@ -62,6 +62,7 @@ settings:
     vlaro_rate: 0.002
     vlaro_warmup: 0.05
     dev_evaluations: 1
+  # The rules ask for a third budget of 1600, and for three seeds.
   objective_budgets: [100, 400]
   objective_seeds: 1
 

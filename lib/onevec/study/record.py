@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from xopen import xopen
 
@@ -17,7 +18,7 @@ BUNDLED_TRAINING = BUNDLED / "training"
 
 class Record:
     def __init__(self, *folders: Path) -> None:
-        self.entries = []
+        self.entries: list[dict[str, Any]] = []
         for path in (path for folder in folders for path in sorted(folder.glob("*.jsonl*"))):
             with xopen(path, "rb", threads=0) as lines:
                 self.entries += map(json.loads, lines)
