@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from typer.testing import CliRunner
@@ -109,6 +110,6 @@ def test_a_tuning_trial_trains_its_changes_and_reports_that_models_dev_scores(tm
 
 
 def test_the_plain_side_has_the_best_rate_on_record():
-    trials = measurements.tuning("adamw")
-    best = trials.loc[trials["retrieval_error"].idxmin(), "rate"]
-    assert float(best) == convergence.PLAIN["vlaro_rate"]
+    trials = pd.read_csv(measurements.FOLDER / "tuning-adamw.csv")
+    best = json.loads(trials.loc[trials["retrieval_error"].idxmin(), "changes"])
+    assert best["vlaro_rate"] == convergence.PLAIN["vlaro_rate"]

@@ -45,7 +45,7 @@ def _warm_start_rate(f: Facts) -> Figures:
 def _shifted(f: Facts) -> Figures:
     found = predictions(f.handed_on("corrections")[_laro(f)]).xs("es", level="language")
     centred, plain = found.loc["centring", "into English"], found.loc["plain", "from English"]
-    return {"difference": Figure.estimated(mean_estimate(centred) - mean_estimate(plain), 2)}
+    return {"difference": Figure.estimated(mean_estimate(centred) - mean_estimate(plain))}
 
 
 def _leak(f: Facts) -> Figures:
