@@ -46,4 +46,3 @@ vlaro_hard_negatives: false
 vlaro_long_repeats: 1
 vlaro_half_weights: true
 vlaro_bundled: null  # any value: it chose where the weights came from, and not what they are
-vlaro_ablation_steps: null  # any value: the chapter on objectives has taken the ablation's place

@@ -62,8 +62,9 @@ settings:
     vlaro_rate: 0.002
     vlaro_warmup: 0.05
     dev_evaluations: 1
-  # The rules ask for a third budget of 1600, and for three seeds.
-  objective_budgets: [100, 400]
+  # The rules ask for 1600 steps, three budgets and three seeds.
+  vlaro_ablation_steps: 400
+  objective_budgets: 2
   objective_seeds: 1
 
   finetune_epochs: 3

@@ -86,7 +86,8 @@ settings:
   vlaro_batch_tokens: 65536
   vlaro_steps: 100000
   objectives: {dev_evaluations: 1}
-  objective_budgets: [600, 2400, 9600]
+  vlaro_ablation_steps: 10000
+  objective_budgets: 3
   objective_seeds: 3
 
   diagnosed_task: ""

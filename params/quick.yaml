@@ -32,7 +32,8 @@ settings:
   vlaro_batch_tokens: 4096
 
   objectives: {vlaro_width: 128, vlaro_layers: 1, vlaro_feed_forward: 256, dev_evaluations: 1}
-  objective_budgets: [25, 100]
+  vlaro_ablation_steps: 100
+  objective_budgets: 2
 
   diagnosed_task: ""
   finetune_epochs: 3

@@ -150,7 +150,7 @@ def test_a_library_that_changes_under_a_running_kernel_is_noticed(weights, monke
 
 
 def test_a_killed_notebook_resumes_bit_for_bit(weights, tmp_path):
-    changes = SMALL | {"vlaro_steps": 60, "checkpoint_seconds": 0}
+    changes = SMALL | {"vlaro_steps": 60, "vlaro_ablation_steps": 0, "checkpoint_seconds": 0}
     flags = [part for name, value in changes.items() for part in ("-p", f"{name}={value}")]
     command = [sys.executable, "-m", "onevec", "run", "sample", "--only", "vlaro", *flags]
     folder = tmp_path / "killed"

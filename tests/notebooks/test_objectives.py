@@ -11,7 +11,9 @@ SIZES = {"vlaro_width": 16, "vlaro_layers": 1, "vlaro_batch_tokens": 100}
 
 
 def test_the_objectives_have_one_text_one_start_and_one_cost(run):
-    page = cells_through("12b_objectives", "runs = {", run(objectives=SIZES, objective_budgets=[9]))
+    page = cells_through(
+        "12b_objectives", "runs = {", run(objectives=SIZES, vlaro_ablation_steps=9)
+    )
 
     def sentences(tokens):
         rows = open_split(tokens.files, "train")[:]
@@ -53,3 +55,10 @@ def test_the_scores_on_meaning_are_those_of_the_benchmarks(run):
         assert found[name].score().value == pytest.approx(expected[task, language], abs=1e-5)
     five = [found[name].score().value for name in [*tests, "XQuAD"]]
     assert found["meaning"].score().value == pytest.approx(sum(five) / 5)
+
+
+def test_with_no_budget_nothing_is_trained(run):
+    resolved = run(vlaro_ablation_steps=0, objective_budgets=2, languages="en")
+    for text in ("costs = []", "axes = plots", "contrasts = {", "measure_latent, uses"):
+        page = cells_through("12b_objectives", text, resolved)
+    assert list(page.runs) == [("untrained", 0)]

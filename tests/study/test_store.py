@@ -53,7 +53,7 @@ def kept(ask, tmp_path, monkeypatch):
     monkeypatch.setattr(project, "RESULTS", tmp_path / "results")
     ask("old")
     assert publishing.publish_unfinished(tmp_path / "run", project.RESULTS) == 2
-    assert {path.suffix for path in project.RESULTS.rglob("*.*")} == {".jsonl"}
+    assert {path.suffix for path in project.RESULTS.rglob("*.*")} == {".gz"}
     shutil.rmtree(tmp_path / "run")
 
 

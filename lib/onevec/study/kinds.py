@@ -104,7 +104,6 @@ Grids = dict[Literal["frozen-paper", "finetuned"], Grid]
 Peers = dict[Name, str]
 Sweep = list[tuple[Weight, Weight]]
 LabelCounts = Annotated[list[Steps], Field(min_length=1)]
-Budgets = Annotated[list[Steps], Field(min_length=1)]
 Epochs = dict[str, Positive]
 
 
