@@ -1,3 +1,4 @@
+import gzip
 import shutil
 import threading
 import time
@@ -65,6 +66,13 @@ def test_a_reused_result_is_computed_only_when_its_files_are_needed(ask, kept, t
     assert len(list(tmp_path.glob("run/steps/model/*/files/weights"))) == 1
 
 
+def test_a_record_is_read_uncompressed_too(ask, kept):
+    for path in list(project.RESULTS.glob("unfinished/*.gz")):
+        path.with_suffix("").write_bytes(gzip.decompress(path.read_bytes()))
+        path.unlink()
+    assert ask("old", reuse_published=True) == ("first", [])
+
+
 def test_nothing_is_reused_unasked(ask, kept):
     assert ask("old") == ("first", ["model", "old-score"])
 
@@ -81,7 +89,7 @@ def test_a_published_result_is_not_kept_twice(ask, kept, tmp_path):
     (project.RESULTS / "unfinished").rename(project.RESULTS / "record")
     ask("new", reuse_published=True)
     publishing.publish_unfinished(tmp_path / "run", project.RESULTS)
-    assert [path.name for path in project.RESULTS.glob("unfinished/*")] == ["score.jsonl"]
+    assert [path.name for path in project.RESULTS.glob("unfinished/*")] == ["score.jsonl.gz"]
 
 
 def test_the_record_is_read_by_what_the_cells_say(ask, kept, monkeypatch, tmp_path):
