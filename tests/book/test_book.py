@@ -38,7 +38,7 @@ def test_every_rule_has_its_verdict_on_the_page_and_each_that_ran_has_a_chapter(
         word = evidence.verdict(name).word
         assert re.search(rf"\| \[{re.escape(rule.claim)}\]\S+ \| \S+`{word}` \|", page)
         if word != "not run":
-            section = page.split(f"(claim-{name})=")[1].split("(claim-")[0]
+            section = page.split(f"(claim-{name})=")[1].split("\n(claim-")[0]
             assert f"`{word}`" in section and "(chapters/" in section
             assert all(str(figure) in section for figure in evidence[name].values())
 
