@@ -28,20 +28,21 @@ Our questions:
   seeds: 3
   held: {above: 0}
   not_held: {below: 0.02}
+  seen: With one seed and a quarter of that budget, translation had scored 0.30 and reconstruction 0.18.
 - id: decoder-for-meaning
   claim: Beside ranking, a decoder is worth its computation on meaning
   measure: In the same runs and by the same score, the lead of translation with ranking over ranking.
   seeds: 3
   held: {above: 0}
   not_held: {below: 0.02}
-  seen: In one brief run, ranking alone had found more translations.
+  seen: With one seed and a quarter of that budget, the lead had been −0.008.
 - id: decoder-for-probes
   claim: Beside ranking, a decoder is worth its computation on BiVaSE's tasks
   measure: The same lead, in the mean frozen MCC of the eight tasks.
   seeds: 3
   held: {above: 0}
   not_held: {below: 0.02}
-  seen: In one brief run, the two could not be told apart.
+  seen: With one seed and a quarter of that budget, the lead had been 0.005.
 - id: layernorm-order
   claim: The order of the LayerNorms harms LARO's stock warm start
   measure: >-
@@ -218,7 +219,7 @@ BiVaSE's claims:
   seeds: 3
   held: {below: 1.1}
   not_held: {above: 1.5}
-  seen: A run of 84 steps had not begun to use $z$.
+  seen: With one seed and a quarter of that budget, the ratio had been 1.2.
 
 LARO's claims:
 - id: translates

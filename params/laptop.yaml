@@ -62,10 +62,9 @@ settings:
     vlaro_rate: 0.002
     vlaro_warmup: 0.05
     dev_evaluations: 1
-  # The rules ask for 1600 steps, three budgets and three seeds.
-  vlaro_ablation_steps: 400
-  objective_budgets: 2
-  objective_seeds: 1
+  vlaro_ablation_steps: 1600
+  objective_budgets: 3
+  objective_seeds: 3
 
   finetune_epochs: 3
   prior_samples: 200
