@@ -86,6 +86,7 @@ Our questions:
   seeds: 1
   held: {above: 0}
   not_held: {below: 0.02}
+  seen: A model of width 96 had no lead, and one of width 256, on other text, had one on English Tense.
 
 BiVaSE's claims:
 - id: frozen-baselines
@@ -189,7 +190,7 @@ BiVaSE's claims:
   seeds: 1
   held: {above: 0}
   not_held: {below: 0.02}
-  seen: *scores
+  seen: &other_text A BiVaSE of this size, trained on other text, had been scored so.
 - id: prior-samples
   claim: Samples from the prior decode to sentences
   source: §3.1
@@ -199,7 +200,7 @@ BiVaSE's claims:
   seeds: 1
   held: {above: 0.5}
   not_held: {below: 0.5}
-  seen: *scores
+  seen: *other_text
 - id: outliers
   claim: Ill-formed sentences lie far from the origin
   source: §3.1
@@ -209,7 +210,7 @@ BiVaSE's claims:
   seeds: 1
   held: {above: 0.6}
   not_held: {below: 0.6}
-  seen: *scores
+  seen: *other_text
 - id: parallel-vae
   claim: A VAE on parallel sentences does not converge
   source: footnote 14

@@ -1,7 +1,7 @@
 # All of the real data, larger models and the pretrained peers: most of a day on two cores.
 profile: laptop
 settings:
-  corpora: [tatoeba, wmt-news, eltec, common-voice]
+  corpora: [tatoeba, wmt-news, leipzig, exams, parlamint]
   evaluation_data: public
   max_sentences: 0
   vocabulary: 8192
@@ -69,7 +69,7 @@ settings:
   finetune_epochs: 3
   prior_samples: 200
   frozen_trials: 8
-  finetuned_trials: 6
+  finetuned_trials: 12
   search_rows: 2000
   search_dev_rows: 500
   search_refit: true
@@ -83,7 +83,6 @@ settings:
   order_buffer: 512
 
   controls:
-    corpora: [tatoeba, wmt-news, leipzig, exams, parlamint]
     max_sentences: 120000
     vocabulary: 2048
     max_characters: 100
