@@ -1,4 +1,6 @@
 import re
+import socket
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -8,6 +10,7 @@ import psutil
 import pytest
 from chapters import python
 from filelock import FileLock
+from jupyter_client.connect import LocalPortCache
 
 from onevec import OnevecError
 from onevec.evaluation.scores import SCORE_COLUMNS
@@ -234,3 +237,26 @@ def test_only_published_chapters_share_a_kernel_and_none_share_names(tmp_path, w
     last = [nbformat.read(tmp_path / "out" / path.name, 4).cells[-1] for path in notebooks]
     first, second = (int(cell.outputs[0].text) for cell in last)
     assert (first == second) == published and not psutil.pid_exists(second)
+
+
+@pytest.mark.parametrize("published", [False, True])
+def test_a_kernel_starts_though_another_process_takes_the_ports_that_jupyter_picked(
+    tmp_path, write, monkeypatch, published
+):
+    notebook = write_notebook(write, "01_a", "print(6 * 7)")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        monkeypatch.setattr(LocalPortCache, "find_available_port", lambda self, ip: port)
+        monkeypatch.setattr(LocalPortCache, "return_port", lambda self, port: None)
+        execution.execute_all([notebook], {"published": published}, tmp_path / "out", jobs=1)
+    assert nbformat.read(tmp_path / "out" / notebook.name, 4).cells[-1].outputs[0].text == "42\n"
+
+
+def test_a_kernel_starts_where_the_temporary_folders_path_is_too_long_for_a_socket(
+    tmp_path, write, monkeypatch
+):
+    (deep := tmp_path / ("x" * 120)).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(deep))
+    notebook, target = write_notebook(write, "01_a", "print(6 * 7)"), tmp_path / "out.ipynb"
+    execution.execute(notebook, {}, target)
+    assert nbformat.read(target, 4).cells[-1].outputs[0].text == "42\n"

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
@@ -43,21 +44,32 @@ def chapters(only: str | None = None) -> list[Path]:
     return [names[wanted]]
 
 
-def _kernel_settings() -> Config:
-    """Encrypted where Jupyter can do that, or each kernel warns that it is not."""
-    able = hasattr(KernelManager, "transport_encryption") and zmq.has("curve")
-    return Config({"KernelManager": {"transport_encryption": "auto"}} if able else {})
+@contextmanager
+def _kernel_settings() -> Iterator[Config]:
+    """Sockets in a private folder, where the system has them and the path is short enough.
+
+    Jupyter picks TCP ports long before the kernel binds them, and a kernel dies if another process
+    takes one meanwhile. Over TCP we encrypt where Jupyter can, or each kernel warns.
+    """
+    with TemporaryDirectory() as folder:
+        sockets, settings = str(Path(folder) / "kernel"), {}
+        if len(f"{sockets}-5".encode()) <= zmq.IPC_PATH_MAX_LEN and sys.platform != "win32":
+            settings = {"transport": "ipc", "ip": sockets}
+        elif hasattr(KernelManager, "transport_encryption") and zmq.has("curve"):
+            settings = {"transport_encryption": "auto"}
+        yield Config({"KernelManager": settings})
 
 
 @contextmanager
 def _shared_kernel() -> Iterator[AsyncKernelManager]:
     """The first notebook that is given it starts it, and none stops it."""
-    kernel = AsyncKernelManager(kernel_name="python3", config=_kernel_settings())
-    try:
-        yield kernel
-    finally:
-        if kernel.has_kernel:
-            run_sync(kernel.shutdown_kernel)(now=True)
+    with _kernel_settings() as settings:
+        kernel = AsyncKernelManager(kernel_name="python3", config=settings)
+        try:
+            yield kernel
+        finally:
+            if kernel.has_kernel:
+                run_sync(kernel.shutdown_kernel)(now=True)
 
 
 def _forget_names(kernel: AsyncKernelManager) -> None:
@@ -81,20 +93,21 @@ def execute(
     logging.getLogger("papermill").setLevel(logging.ERROR)
     attempt = target.with_name(f"failed-{target.name}")
     try:
-        executed = papermill.execute_notebook(
-            notebook,
-            attempt,
-            given,
-            km=kernel,
-            kernel_name="python3",
-            config=_kernel_settings(),
-            extra_arguments=KERNEL_ARGUMENTS,
-            cwd=cwd,
-            progress_bar=False,
-            log_output=True,
-            stderr_file=sys.stderr,
-            request_save_on_cell_execute=False,
-        )
+        with _kernel_settings() as settings:
+            executed = papermill.execute_notebook(
+                notebook,
+                attempt,
+                given,
+                km=kernel,
+                kernel_name="python3",
+                config=settings,
+                extra_arguments=KERNEL_ARGUMENTS,
+                cwd=cwd,
+                progress_bar=False,
+                log_output=True,
+                stderr_file=sys.stderr,
+                request_save_on_cell_execute=False,
+            )
     except papermill.PapermillExecutionError as error:
         source = "\n".join(f"    {line}" for line in error.source.splitlines()[:12])
         raise OnevecError(
