@@ -35,6 +35,7 @@ parts:
       - file: chapters/14_tables
       - file: chapters/15_controls
       - file: chapters/15b_variational
+      - file: chapters/15c_ladder
       - file: chapters/16_audit
       - file: chapters/16b_order
       - file: chapters/17_cost

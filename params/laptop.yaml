@@ -66,6 +66,23 @@ settings:
   objective_budgets: 3
   objective_seeds: 3
 
+  # Each rung has half the width and a quarter of the text of the next, and the last is BiVaSE.
+  ladder:
+    lowest:
+      bivase_width: 64
+      bivase_layers: 2
+      bivase_feed_forward: 256
+      bivase_steps: 1750
+      bivase_batch_tokens: 512
+      bivase_rate: 0.006
+    lower:
+      bivase_width: 128
+      bivase_layers: 2
+      bivase_feed_forward: 512
+      bivase_steps: 3500
+      bivase_batch_tokens: 1024
+      bivase_rate: 0.004
+
   finetune_epochs: 3
   prior_samples: 200
   frozen_trials: 8

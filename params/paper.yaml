@@ -89,6 +89,9 @@ settings:
   vlaro_ablation_steps: 10000
   objective_budgets: 3
   objective_seeds: 3
+  ladder:
+    lowest: {bivase_width: 192, bivase_layers: 3, bivase_feed_forward: 768, bivase_max_epochs: 0.02}
+    lower: {bivase_width: 384, bivase_layers: 6, bivase_feed_forward: 1536, bivase_max_epochs: 0.08}
 
   diagnosed_task: ""
   finetune_epochs: 3

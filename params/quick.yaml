@@ -34,6 +34,8 @@ settings:
   objectives: {vlaro_width: 128, vlaro_layers: 1, vlaro_feed_forward: 256, dev_evaluations: 1}
   vlaro_ablation_steps: 100
   objective_budgets: 2
+  ladder:
+    lower: {bivase_width: 128, bivase_feed_forward: 256, bivase_steps: 300}
 
   diagnosed_task: ""
   finetune_epochs: 3

@@ -8,6 +8,7 @@ import torch
 from chapters import SMALL, cells_through, functions
 
 from onevec import OnevecError
+from onevec.evaluation.comparisons import mean_of
 from onevec.evaluation.models import Peer, Tfidf, Trained
 from onevec.study.chapter import result
 
@@ -110,6 +111,16 @@ def test_only_a_named_variant_is_left_out_of_the_benchmarks(run):
     run(variants={"laro-a": {"laro_pooling": "mean"}, "laro-b": {"laro_pooling": "max"}})
     names = [model.name for model in result("translators")(["laro-a", "vlaro"])]
     assert names == ["laro", "laro-b", "vlaro"]
+
+
+def test_the_ladder_climbs_by_budget_and_each_rung_has_its_own_untrained_encoder(run):
+    ladder = {"up": {"bivase_width": 24, "bivase_steps": 8}, "down": {"bivase_batch_tokens": 99}}
+    run(ladder=ladder, languages="en")
+    rungs, gains = result("ladder_rungs"), result("ladder_gains")
+    assert list(gains) == ["bivase-down", "bivase", "bivase-up"]
+    assert [each["untrained"].result["width"] for each in rungs] == [16, 16, 24]
+    top, bottom = (mean_of(gains[name].values()).score() for name in ("bivase-up", "bivase-down"))
+    assert result("ladder_growth").score().value == pytest.approx(top.value - bottom.value)
 
 
 def test_a_search_of_the_head_takes_a_grid(run):
