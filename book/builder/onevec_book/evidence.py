@@ -28,6 +28,15 @@ def _in_order(f: Facts, order: str, *models: str) -> Figures:
     return {label(name): Figure.estimated(mean_mcc(runs[name, order]), 2) for name in models}
 
 
+def _objective_lead(f: Facts, first: str, second: str, test: str) -> Figures:
+    return {"lead": f.objective_lead(first, second, test)}
+
+
+def _parallel_vae(f: Facts) -> Figures:
+    runs = f.handed_on("objective_latent").query("objective == 'variational-translation'")
+    return {"ratio": Figure.estimated(over_seeds(runs["ratio"]), 2)}
+
+
 def _layernorm_order(f: Facts) -> Figures:
     effects = f.handed_on("warm_start_effects").items()
     return {
@@ -135,9 +144,19 @@ MEASURES: dict[str, Callable[[Facts], Figures]] = {
     "order-bert": lambda f: _in_order(f, "sorted", "bert"),
     "order-xlm-r": lambda f: _in_order(f, "sorted", "xlm-r"),
     "competes": lambda f: _in_order(f, "shuffled", "bert", "xlm-r"),
+    "translation-over-reconstruction": lambda f: _objective_lead(
+        f, "translation", "reconstruction", "meaning"
+    ),
+    "decoder-for-meaning": lambda f: _objective_lead(
+        f, "translation-and-ranking", "ranking", "meaning"
+    ),
+    "decoder-for-probes": lambda f: _objective_lead(
+        f, "translation-and-ranking", "ranking", "probes"
+    ),
     "layernorm-order": _layernorm_order,
     "warm-start-rate": _warm_start_rate,
     "shifted": _shifted,
+    "ladder": lambda f: {"change": Figure.estimated(f.handed_on("ladder_growth"))},
     "kl-over-noise": lambda f: _mean_lead(f, "bivase-small-frozen", "bivase-noise-frozen"),
     "frozen-baselines": lambda f: {
         "SST-2": f.mcc("bert", "sentiment", "en"),
@@ -158,6 +177,7 @@ MEASURES: dict[str, Callable[[Facts], Figures]] = {
     "finetuning": lambda f: _mean_lead(f, "bivase-finetuned", "bivase-frozen-paper"),
     "prior-samples": _prior_samples,
     "outliers": _outliers,
+    "parallel-vae": _parallel_vae,
     "translates": lambda f: {"BLEU": f.score(_laro(f), "tatoeba", "es", "bleu")},
     "language-agnostic": _language_agnostic,
     "cosine": lambda f: {"difference": cosine_separation(f, _laro(f))},

@@ -69,8 +69,10 @@ class Facts:
         runs = self.handed_on("collapse").groupby("model").get_group(name)
         return {str(name): value for name, value in runs.mean(numeric_only=True).items()}
 
-    def objective_lead(self, first: str, second: str, test: str, budget: int) -> Figure:
+    def objective_lead(self, first: str, second: str, test: str, budget: int = 0) -> Figure:
+        """In the comparison of objectives, by default at its largest budget."""
         scores = self.handed_on("objective_scores")
+        budget = budget or max(steps for _, steps in scores)
         return Figure.estimated(scores[first, budget][test] - scores[second, budget][test])
 
     def corrected(self, model: str, correction: str, direction: str = "into English") -> Figure:
