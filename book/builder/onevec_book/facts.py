@@ -69,6 +69,14 @@ class Facts:
         runs = self.handed_on("collapse").groupby("model").get_group(name)
         return {str(name): value for name, value in runs.mean(numeric_only=True).items()}
 
+    def dev_at_rate(self, model: str, rate: float) -> dict[str, float]:
+        """Each task's dev MCC in the audit's grid of the head's learning rates."""
+        grids = (r for r in self.results(f"{model}-frozen-paper") if "predictions" not in r)
+        return {
+            grid.entry["inputs"]["task"]["name"]: grid["trials"].set_index("rate").dev_mcc[rate]
+            for grid in grids
+        }
+
     def objective_lead(self, first: str, second: str, test: str, budget: int = 0) -> Figure:
         """In the comparison of objectives, by default at its largest budget."""
         scores = self.handed_on("objective_scores")
