@@ -109,7 +109,7 @@ lengths = [score_lengths(model) for model in models]
 show.scores("stsb"'''
     edit("11_crosslingual", 'show.scores("stsb"', benchmark)
     cells_through("11_crosslingual", 'show.scores("stsb"', run(variants={}))
-    models = ["laro", "vlaro", "vlaro-pretrained", "tfidf"]
+    models = ["laro", "vlaro", "vlaro-pretrained", "bivase", "untrained", "tfidf"]
     assert computed() == [f"{model}-lengths" for model in models]
 
 
