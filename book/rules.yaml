@@ -137,6 +137,13 @@ BiVaSE's claims:
   held: {above: 0}
   not_held: {below: 0.02}
   seen: Three seeds on other text had shown no clear lead.
+  second_attempt: &longer
+    change: The small VAE trains for 2.5 times as many steps, and so does any model that it is compared with.
+    seeds: 10
+    seen: >-
+      The first attempt, and the dev scores of two trial runs under another seed: this model, and a
+      wider one on longer sentences. This model's ratio of cross-entropies was 3.9, and it led its
+      untrained encoder by 0.07 on Tense in each language.
 - id: trains-as-vae
   claim: A Transformer can be trained from scratch as a VAE
   source: §4.1; the author accepts it in §8
@@ -147,6 +154,7 @@ BiVaSE's claims:
   held: {above: 2}
   not_held: {below: 1.1}
   seen: *earlier
+  second_attempt: *longer
 - id: low-beta-and-free-bits
   claim: A low β and free bits each prevent posterior collapse
   source: §3.1, §6.1
@@ -165,6 +173,10 @@ BiVaSE's claims:
   held: {above: 1}
   not_held: {below: 1}
   seen: One run on other text, with free bits in its second phase, had all but collapsed.
+  second_attempt:
+    change: The same runs, under more seeds.
+    seeds: 8
+    seen: The first attempt.
 - id: tense
   claim: Pre-training teaches BiVaSE verb tense
   source: §8
@@ -173,6 +185,7 @@ BiVaSE's claims:
   held: {above: 0}
   not_held: {below: 0.02}
   seen: One larger model had a clear lead in English, and none in Hungarian.
+  second_attempt: *longer
 - id: tense-easiest
   claim: Tense is the easiest of the four tasks
   source: §7

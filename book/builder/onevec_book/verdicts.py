@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from onevec.study import project
 from onevec_book.figures import Figure
 
+Figures = Mapping[str, Figure]
+
 
 class Bar(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -30,6 +32,16 @@ class Bar(BaseModel):
         return f"{side} {level:g}".replace("-", "−")
 
 
+class SecondAttempt(BaseModel):
+    """New runs for a claim that its first ones left undecided. The thresholds stay."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    change: str
+    seeds: int
+    seen: str
+
+
 class Rule(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -42,6 +54,7 @@ class Rule(BaseModel):
     held: Bar
     not_held: Bar
     seen: str = ""
+    second_attempt: SecondAttempt | None = None
 
 
 class Verdict(NamedTuple):
@@ -54,11 +67,19 @@ def read_rules() -> dict[str, Rule]:
     return {row["id"]: Rule(group=name, **row) for name, rows in groups.items() for row in rows}
 
 
-def verdict(rule: Rule, evidence: Mapping[str, Figure]) -> Verdict:
+def verdict(rule: Rule, first: Figures, second: Figures | None = None) -> Verdict:
+    """A second attempt counts only if the rule plans one, and the first was undecided."""
+    found = _judged(rule, first, rule.seeds)
+    if found.word == "undecided" and rule.second_attempt and second:
+        return _judged(rule, second, rule.second_attempt.seeds)
+    return found
+
+
+def _judged(rule: Rule, evidence: Figures, asked: int) -> Verdict:
     if not evidence:
         return Verdict("not run")
-    if (seeds := min(figure.seeds for figure in evidence.values())) < rule.seeds:
-        return Verdict("undecided", f"The rule asks for {rule.seeds} seeds, and it had {seeds}.")
+    if (seeds := min(figure.seeds for figure in evidence.values())) < asked:
+        return Verdict("undecided", f"The rule asks for {asked} seeds, and it had {seeds}.")
     short = [name for name, figure in evidence.items() if not rule.held.is_passed_by(figure)]
     if not short:
         return Verdict("held")
