@@ -114,6 +114,7 @@ settings:
     finetune_rate: 0.001
   control_seeds: 3
   variational_seeds: 10
+  annealing_seeds: 8
   control_sweep: [[0.1, 0.2], [1.0, 0.2]]
   control_labels: [64, 1024]
   control_rows: 0

@@ -115,6 +115,7 @@ settings:
   controls: {bivase_steps: 22560}
   control_seeds: 3
   variational_seeds: 10
+  annealing_seeds: 8
   control_sweep: [[0.1, 0.2], [1.0, 0.2]]
   control_labels: [64, 256, 1024]
   control_rows: 0
