@@ -36,6 +36,7 @@ parts:
       - file: chapters/15_controls
       - file: chapters/15b_variational
       - file: chapters/15c_ladder
+      - file: chapters/15d_replication
       - file: chapters/16_audit
       - file: chapters/16b_order
       - file: chapters/17_cost

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from onevec_book.evidence import MEASURES
+from onevec_book.evidence import MEASURES, SECOND_MEASURES
 from onevec_book.figures import Figure, weighted_sum
 from onevec_book.verdicts import Bar, read_rules, verdict
 
@@ -40,6 +40,24 @@ def test_too_few_seeds_decide_nothing(rule):
         assert found.word == "undecided" and f"asks for {rule.seeds} seeds" in found.reason
 
 
+@each_rule
+def test_only_a_planned_second_attempt_counts_and_it_overturns_no_decision(rule):
+    seeds = max(rule.seeds, rule.second_attempt.seeds if rule.second_attempt else 0)
+    wide = {"a": Figure(0, -99, 99, seeds=seeds)}
+    decided = {"held": {"a": past(rule.held, seeds)}, "not held": {"a": past(rule.not_held, seeds)}}
+    for word, figures in decided.items():
+        assert verdict(rule, wide, figures).word == (word if rule.second_attempt else "undecided")
+        for second in [wide, *decided.values()]:
+            assert verdict(rule, figures, second).word == word
+    assert verdict(rule, wide, wide).word == "undecided"
+
+
+def test_a_second_attempt_needs_its_own_number_of_seeds():
+    rule = RULES["annealing"]
+    found = verdict(rule, {"a": Figure(1, 0, 2, seeds=3)}, {"a": past(rule.held, 7)})
+    assert found == ("undecided", "The rule asks for 8 seeds, and it had 7.")
+
+
 @pytest.mark.parametrize(
     ("low", "high", "word"),
     [
@@ -62,6 +80,7 @@ def test_an_undecided_verdict_names_what_is_open():
 
 def test_no_measure_lacks_a_rule_and_no_bar_has_two_sides():
     assert set(MEASURES) <= set(RULES)
+    assert set(SECOND_MEASURES) == {id for id, rule in RULES.items() if rule.second_attempt}
     with pytest.raises(ValidationError, match="either `above` or `below`"):
         Bar(above=0, below=1)
 

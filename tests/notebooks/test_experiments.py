@@ -56,6 +56,19 @@ def test_the_three_models_of_a_seed_share_phase_1_and_only_the_vae_pays_for_its_
     assert [each.model().seed for each in cell.noisy] == [0, 1]
 
 
+def test_the_second_attempt_changes_only_the_seeds_and_the_steps(run):
+    resolved = run(controls=SMALL | {"bivase_steps": 8}, variational_seeds=2)
+    cell = cells_through("15d_replication", "vae = train_longer(", resolved)
+    first = result("small_vae").result
+    assert [each.model().seed for each in cell.vae] == [100, 101]
+    for vae, plain in zip(cell.vae, cell.autoencoder, strict=True):
+        assert vae.phases[1].key == plain.phases[1].key
+        assert vae.phases[4]["batches"] == plain.phases[4]["batches"] == 2.5 * first["batches"]
+        assert vae.phases[4]["parameters"] == first["parameters"]
+        paid = [last_log(each)["loss"] > last_log(each)["reconstruction"] for each in (vae, plain)]
+        assert paid == [True, False]
+
+
 @pytest.mark.parametrize("scale", [0.1, 100])
 def test_larger_means_do_not_drown_the_controls_noise(scale):
     mean, noise = torch.randn(2, 500, 64, generator=torch.Generator().manual_seed(0))

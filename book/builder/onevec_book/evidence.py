@@ -1,6 +1,6 @@
 """What each rule measures, read from the published run."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from itertools import product
 
 from onevec.evaluation.comparisons import mcc_estimates, mean_estimate, mean_mcc, over_seeds
@@ -8,9 +8,8 @@ from onevec.evaluation.scores import predictions
 from onevec.study.style import label
 from onevec_book.facts import Facts
 from onevec_book.figures import Figure, weighted_sum
-from onevec_book.verdicts import Verdict, read_rules, verdict
+from onevec_book.verdicts import Figures, Verdict, read_rules, verdict
 
-Figures = Mapping[str, Figure]
 LANGUAGES = {"en": "English", "hu": "Hungarian", "es": "Spanish"}
 
 
@@ -74,8 +73,8 @@ def _guards(f: Facts, models: dict[str, str]) -> Figures:
     return {words: Figure.estimated(over_seeds(nats), 1) for words, nats in added.items()}
 
 
-def _tense(f: Facts) -> Figures:
-    lead = f.lead("bivase-small-frozen", "untrained-small-frozen")
+def _tense(f: Facts, size: str = "small") -> Figures:
+    lead = f.lead(f"bivase-{size}-frozen", f"untrained-{size}-frozen")
     return {LANGUAGES[language]: lead.size("tense", language) for language in ("en", "hu")}
 
 
@@ -185,23 +184,36 @@ MEASURES: dict[str, Callable[[Facts], Figures]] = {
     "search": lambda f: {"lead": _over_tfidf(f, "xquad", "xquad", "es", lambda r: 1 / r["rank"])},
     "xnli": lambda f: {"score": f.score("constant", "xnli", "es", "paper-score")},
 }
+SECOND_MEASURES: dict[str, Callable[[Facts], Figures]] = {
+    "finetuning-speed": lambda f: _mean_lead(
+        f, "bivase-small-long-learning-curves", "bivase-ae-long-learning-curves"
+    ),
+    "trains-as-vae": lambda f: {"ratio": Figure.estimated(f.handed_on("ratio_again"), 2)},
+    "annealing": lambda f: {"annealing": Figure.estimated(f.handed_on("annealing_again"), 2)},
+    "tense": lambda f: _tense(f, "small-long"),
+}
 
 
 class Evidence:
-    """`evidence["leak"]` has the figures that the rule of that id judges."""
+    """`evidence["leak"]` has the figures that the rule of that id judges, from its first runs."""
 
     def __init__(self, facts: Facts) -> None:
         self.facts, self.rules = facts, read_rules()
-        self._measured: dict[str, Figures] = {}
+        self._measured: dict[Callable[[Facts], Figures] | None, Figures] = {None: {}}
+
+    def _figures(self, measure: Callable[[Facts], Figures] | None) -> Figures:
+        if measure and measure not in self._measured:
+            self._measured[measure] = measure(self.facts)
+        return self._measured[measure]
 
     def __getitem__(self, rule: str) -> Figures:
-        if rule not in self._measured:
-            measure = MEASURES.get(self.rules[rule].id)
-            self._measured[rule] = measure(self.facts) if measure else {}
-        return self._measured[rule]
+        return self._figures(MEASURES.get(self.rules[rule].id))
+
+    def second(self, rule: str) -> Figures:
+        return self._figures(SECOND_MEASURES.get(self.rules[rule].id))
 
     def verdict(self, rule: str) -> Verdict:
-        return verdict(self.rules[rule], self[rule])
+        return verdict(self.rules[rule], self[rule], self.second(rule))
 
     def by_seed(self, model: str, order: str) -> list[float]:
         """Test MCCs on SST-2, with the training file in that order."""
