@@ -87,6 +87,14 @@ Our questions:
   held: {above: 0}
   not_held: {below: 0.02}
   seen: A model of width 96 had no lead, and one of width 256, on other text, had one on English Tense.
+  second_attempt:
+    change: >-
+      The size stays, and only the budget grows. The small VAE that trains for 2.5 times its usual steps
+      is compared with one that trains for a quarter as long as that, from the same starts.
+    seeds: 10
+    seen: >-
+      The first attempt, the small VAE's scores at its usual budget, and the trial runs of the other
+      second attempts. Two of the longer runs had begun to train, and none had been scored.
 
 BiVaSE's claims:
 - id: frozen-baselines
