@@ -58,10 +58,12 @@ def test_the_three_models_of_a_seed_share_phase_1_and_only_the_vae_pays_for_its_
 
 def test_the_second_attempt_changes_only_the_seeds_and_the_steps(run):
     resolved = run(controls=SMALL | {"bivase_steps": 8}, variational_seeds=2)
-    cell = cells_through("15d_replication", "vae = train_longer(", resolved)
+    cell = cells_through("15d_replication", "short = train_shorter(", resolved)
     first = result("small_vae").result
     assert [each.model().seed for each in cell.vae] == [100, 101]
-    for vae, plain in zip(cell.vae, cell.autoencoder, strict=True):
+    for vae, plain, short in zip(cell.vae, cell.autoencoder, cell.short, strict=True):
+        assert vae.phases[0].key == short.phases[0].key
+        assert vae.phases[4]["batches"] == 4 * short.phases[4]["batches"]
         assert vae.phases[1].key == plain.phases[1].key
         assert vae.phases[4]["batches"] == plain.phases[4]["batches"] == 2.5 * first["batches"]
         assert vae.phases[4]["parameters"] == first["parameters"]

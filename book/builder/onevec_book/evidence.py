@@ -185,6 +185,7 @@ MEASURES: dict[str, Callable[[Facts], Figures]] = {
     "xnli": lambda f: {"score": f.score("constant", "xnli", "es", "paper-score")},
 }
 SECOND_MEASURES: dict[str, Callable[[Facts], Figures]] = {
+    "ladder": lambda f: _mean_lead(f, "bivase-small-long-frozen", "bivase-small-short-frozen"),
     "finetuning-speed": lambda f: _mean_lead(
         f, "bivase-small-long-learning-curves", "bivase-ae-long-learning-curves"
     ),
