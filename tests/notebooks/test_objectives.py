@@ -57,11 +57,11 @@ def test_the_scores_on_meaning_are_those_of_the_benchmarks(run):
     assert found["meaning"].score().value == pytest.approx(sum(five) / 5)
 
 
-def test_only_the_largest_budget_and_the_untrained_encoder_have_every_seed(run):
+def test_each_budget_and_the_untrained_encoder_have_every_seed(run):
     resolved = run(objectives=SIZES, vlaro_ablation_steps=4, objective_budgets=2, objective_seeds=2)
     runs = cells_through("12b_objectives", "runs = {", resolved).runs
     seeds = {(budget, tuple(m.seed for m in models)) for (_, budget), models in runs.items()}
-    assert seeds == {(0, (0, 1)), (1, (0,)), (4, (0, 1))}
+    assert seeds == {(0, (0, 1)), (1, (0, 1)), (4, (0, 1))}
 
 
 def test_with_no_budget_nothing_is_trained(run):
