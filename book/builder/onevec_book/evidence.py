@@ -190,7 +190,7 @@ SECOND_MEASURES: dict[str, Callable[[Facts], Figures]] = {
         f, "bivase-small-long-learning-curves", "bivase-ae-long-learning-curves"
     ),
     "trains-as-vae": lambda f: {"ratio": Figure.estimated(f.handed_on("ratio_again"), 2)},
-    "annealing": lambda f: {"annealing": Figure.estimated(f.handed_on("annealing_again"), 2)},
+    "annealing": lambda f: {"annealing": Figure.estimated(f.handed_on("annealing_again"))},
     "tense": lambda f: _tense(f, "small-long"),
 }
 
