@@ -36,11 +36,15 @@ def test_every_rule_has_its_verdict_on_the_page_and_each_that_ran_has_a_chapter(
     page, evidence = published.get_template("findings.md").render(), published.globals["evidence"]
     for name, rule in published.globals["rules"].items():
         word = evidence.verdict(name).word
-        assert re.search(rf"\| \[{re.escape(rule.claim)}\]\S+ \| \S+`{word}` \|", page)
+        assert re.search(rf"\| \[{re.escape(rule.claim)}\]\S+ \| \S+`{word}` ", page)
         if word != "not run":
             section = page.split(f"(claim-{name})=")[1].split("\n(claim-")[0]
             assert f"`{word}`" in section and "(chapters/" in section
-            assert all(str(figure) in section for figure in evidence[name].values())
+            both = [*evidence[name].values(), *evidence.second(name).values()]
+            assert all(str(figure) in section for figure in both)
+    words = [evidence.verdict(name).word for name in evidence.rules]
+    readme = (project.BOOK.parent / "README.md").read_text("utf-8")
+    assert f"{words.count('undecided')} of the {len(words)} claims are undecided" in readme
 
 
 def test_a_verdict_follows_the_published_scores(published, monkeypatch):
