@@ -28,7 +28,7 @@ def last_log(run, phase=4):
 
 def test_each_guard_against_collapse_is_one_change_at_one_budget(run):
     resolved = run(**CONTROLS, control_seeds=2)
-    runs = cells_through("15_controls", "guards = {", resolved).guarded
+    runs = cells_through("15_controls", "guarded = ", resolved).guarded
     runs += cells_through("15_controls", "causal = control(", resolved).causal
     trained = [each.phases[-1] for each in runs]
     assert [each.seed for each in trained] == [0, 1] * 6
