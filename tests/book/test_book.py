@@ -36,7 +36,8 @@ def test_every_rule_has_its_verdict_on_the_page_and_each_that_ran_has_a_chapter(
     page, evidence = published.get_template("findings.md").render(), published.globals["evidence"]
     for name, rule in published.globals["rules"].items():
         word = evidence.verdict(name).word
-        assert re.search(rf"\| \[{re.escape(rule.claim)}\]\S+ \| \S+`{word}` ", page)
+        when = " at the second attempt" if rule.second_attempt else ""
+        assert re.search(rf"\| \[{re.escape(rule.claim)}\]\S+ \| \S+`{word}`{when} \|", page)
         if word != "not run":
             section = page.split(f"(claim-{name})=")[1].split("\n(claim-")[0]
             assert f"`{word}`" in section and "(chapters/" in section

@@ -200,10 +200,12 @@ class Evidence:
 
     def __init__(self, facts: Facts) -> None:
         self.facts, self.rules = facts, read_rules()
-        self._measured: dict[Callable[[Facts], Figures] | None, Figures] = {None: {}}
+        self._measured: dict[Callable[[Facts], Figures], Figures] = {}
 
     def _figures(self, measure: Callable[[Facts], Figures] | None) -> Figures:
-        if measure and measure not in self._measured:
+        if measure is None:
+            return {}
+        if measure not in self._measured:
             self._measured[measure] = measure(self.facts)
         return self._measured[measure]
 
