@@ -43,6 +43,10 @@ Our questions:
   held: {above: 0}
   not_held: {below: 0.02}
   seen: With one seed and a quarter of that budget, the lead had been 0.005.
+  second_attempt:
+    change: The same runs, under more seeds.
+    seeds: 6
+    seen: The first attempt.
 - id: layernorm-order
   claim: The order of the LayerNorms harms LARO's stock warm start
   measure: >-
@@ -78,6 +82,12 @@ Our questions:
   held: {above: -0.1}
   not_held: {below: -0.1}
   seen: The two plain accuracies were 0.33 and 0.80. No correction had been tried.
+  second_attempt:
+    change: >-
+      LARO is trained again by the same recipe, under a new seed. The 1,004 sentences of SIB-200, which
+      come from news, travel guides and children's books, join those of NTREX in one pool.
+    seeds: 1
+    seen: The first attempt. No model had been asked to retrieve SIB-200's sentences.
 - id: ladder
   claim: More pre-training widens BiVaSE's lead over an untrained encoder
   measure: >-
@@ -282,6 +292,13 @@ LARO's claims:
   held: {above: 0}
   not_held: {below: 0.02}
   seen: *scores
+  second_attempt:
+    change: >-
+      LARO is trained again by the same recipe, under a new seed. The test is a ten-fold
+      cross-validation on the 800 sentences outside SIB-200's test split. Each fold is tested once, by
+      a classifier that learns from eight folds in English and is chosen on the ninth.
+    seeds: 1
+    seen: The first attempt, which had used these sentences in English alone.
 - id: search
   claim: The vectors serve search across languages
   source: §2
