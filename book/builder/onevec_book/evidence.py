@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from itertools import product
+from operator import itemgetter
 
-from onevec.evaluation.comparisons import mcc_estimates, mean_estimate, mean_mcc, over_seeds
+from onevec.evaluation.comparisons import Test, mcc_estimates, mean_estimate, mean_mcc, over_seeds
 from onevec.evaluation.scores import predictions
 from onevec.study.style import label
 from onevec_book.facts import Facts
@@ -14,7 +15,7 @@ LANGUAGES = {"en": "English", "hu": "Hungarian", "es": "Spanish"}
 
 
 def _laro(f: Facts) -> str:
-    """The one model that all of that paper's claims are judged on."""
+    """The one model of every first attempt at that paper's claims."""
     return f.handed_on("chosen_laro").name
 
 
@@ -107,17 +108,17 @@ def _outliers(f: Facts) -> Figures:
     }
 
 
-def _over_tfidf(f: Facts, name: str, task: str, language: str, outcome: Callable) -> Figure:
-    ours, floor = (
-        mean_estimate(outcome(predictions(*f.results(f"{model}-{name}")).loc[task, language]))
-        for model in (_laro(f), "tfidf")
+def _over_tfidf(f: Facts, laro: str, name: str, test: Test, outcome: Callable) -> Figure:
+    ours, theirs = (
+        mean_estimate(outcome(predictions(*f.results(f"{model}-{name}")).loc[test]))
+        for model in (laro, "tfidf")
     )
-    return Figure.estimated(ours - floor, 2)
+    return Figure.estimated(ours - theirs, 2)
 
 
-def _language_agnostic(f: Facts) -> Figures:
+def _language_agnostic(f: Facts, laro: str) -> Figures:
     def lead(task: str, way: str) -> Figure:
-        return _over_tfidf(f, "retrieval", task.lower(), "es", lambda row: row[f"{way}_english"])
+        return _over_tfidf(f, laro, "retrieval", (task.lower(), "es"), itemgetter(f"{way}_english"))
 
     tests = product(["Tatoeba", "NTREX"], ["into", "from"])
     return {f"{task}, {way} English": lead(task, way) for task, way in tests}
@@ -132,10 +133,32 @@ def cosine_separation(f: Facts, model: str) -> Figure:
 
 
 def _zero_shot(f: Facts) -> Figures:
-    return {
-        LANGUAGES[code]: _over_tfidf(f, "topics-frozen", "sib200", code, lambda row: row["correct"])
-        for code in ("es", "hu")
-    }
+    def lead(code: str) -> Figure:
+        return _over_tfidf(f, _laro(f), "topics-frozen", ("sib200", code), itemgetter("correct"))
+
+    return {LANGUAGES[code]: lead(code) for code in ("es", "hu")}
+
+
+def _zero_shot_in_folds(f: Facts) -> Figures:
+    leads = f.handed_on("topics_in_folds")["LARO's lead"]
+    return {LANGUAGES[code]: Figure.estimated(leads[code]) for code in ("es", "hu")}
+
+
+def _search(f: Facts, laro: str) -> Figures:
+    return {"lead": _over_tfidf(f, laro, "xquad", ("xquad", "es"), lambda row: 1 / row["rank"])}
+
+
+# The tests that both seeds of LARO took alike.
+OF_ANY_LARO: dict[str, Callable[[Facts, str], Figures]] = {
+    "translates": lambda f, laro: {"BLEU": f.score(laro, "tatoeba", "es", "bleu")},
+    "language-agnostic": _language_agnostic,
+    "cosine": lambda f, laro: {"difference": cosine_separation(f, laro)},
+    "search": _search,
+}
+
+
+def _of_chosen_laro(rule: str) -> Callable[[Facts], Figures]:
+    return lambda f: OF_ANY_LARO[rule](f, _laro(f))
 
 
 # A rule that is not here has not been run.
@@ -177,11 +200,8 @@ MEASURES: dict[str, Callable[[Facts], Figures]] = {
     "prior-samples": _prior_samples,
     "outliers": _outliers,
     "parallel-vae": _parallel_vae,
-    "translates": lambda f: {"BLEU": f.score(_laro(f), "tatoeba", "es", "bleu")},
-    "language-agnostic": _language_agnostic,
-    "cosine": lambda f: {"difference": cosine_separation(f, _laro(f))},
+    **{rule: _of_chosen_laro(rule) for rule in OF_ANY_LARO},
     "zero-shot": _zero_shot,
-    "search": lambda f: {"lead": _over_tfidf(f, "xquad", "xquad", "es", lambda r: 1 / r["rank"])},
     "xnli": lambda f: {"score": f.score("constant", "xnli", "es", "paper-score")},
 }
 SECOND_MEASURES: dict[str, Callable[[Facts], Figures]] = {
@@ -192,6 +212,13 @@ SECOND_MEASURES: dict[str, Callable[[Facts], Figures]] = {
     "trains-as-vae": lambda f: {"ratio": Figure.estimated(f.handed_on("ratio_again"), 2)},
     "annealing": lambda f: {"annealing": Figure.estimated(f.handed_on("annealing_again"))},
     "tense": lambda f: _tense(f, "small-long"),
+    "decoder-for-probes": lambda f: {
+        "lead": Figure.estimated(f.handed_on("decoder_leads")["second"])
+    },
+    "shifted": lambda f: {
+        "difference": Figure.estimated(f.handed_on("pooled_retrieval")["difference"])
+    },
+    "zero-shot": _zero_shot_in_folds,
 }
 
 
@@ -217,6 +244,14 @@ class Evidence:
 
     def verdict(self, rule: str) -> Verdict:
         return verdict(self.rules[rule], self[rule], self.second(rule))
+
+    def changed_by_laro_again(self) -> list[str]:
+        """The rules that would have another verdict, were they judged on LARO's second seed."""
+        return [
+            rule
+            for rule, measure in OF_ANY_LARO.items()
+            if verdict(self.rules[rule], measure(self.facts, "laro-again")) != self.verdict(rule)
+        ]
 
     def by_seed(self, model: str, order: str) -> list[float]:
         """Test MCCs on SST-2, with the training file in that order."""
