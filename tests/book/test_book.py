@@ -56,6 +56,15 @@ def test_a_verdict_follows_the_published_scores(published, monkeypatch):
     assert Evidence(facts).verdict("frozen-baselines").word == "held"
 
 
+def test_a_verdict_that_laros_second_seed_would_change_is_named(published, monkeypatch):
+    facts = published.globals["f"]
+    assert Evidence(facts).changed_by_laro_again() == []
+    worse = facts.scores.copy()
+    worse.loc[worse["model"] == "laro-again", ["value", "ci_low", "ci_high"]] = 0.0
+    monkeypatch.setattr(facts, "scores", worse)
+    assert Evidence(facts).changed_by_laro_again() == ["translates"]
+
+
 def test_labse_passes_the_cosine_rule(published):
     separation = published.globals["evidence"].cosine_separation("labse")
     assert published.globals["rules"]["cosine"].held.is_passed_by(separation)
