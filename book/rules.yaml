@@ -87,7 +87,9 @@ Our questions:
       LARO is trained again by the same recipe, under a new seed. The 1,004 sentences of SIB-200, which
       come from news, travel guides and children's books, join those of NTREX in one pool.
     seeds: 1
-    seen: The first attempt. No model had been asked to retrieve SIB-200's sentences.
+    seen: >-
+      The first attempt. LARO had not been asked to retrieve SIB-200's sentences. The bundled model's
+      trials had retrieved 800 of them in Hungarian. We added this last fact after the run.
 - id: ladder
   claim: More pre-training widens BiVaSE's lead over an untrained encoder
   measure: >-
@@ -298,7 +300,9 @@ LARO's claims:
       cross-validation on the 800 sentences outside SIB-200's test split. Each fold is tested once, by
       a classifier that learns from eight folds in English and is chosen on the ninth.
     seeds: 1
-    seen: The first attempt, which had used these sentences in English alone.
+    seen: >-
+      The first attempt, which had used these sentences in English alone. The bundled model's trials
+      had cross-validated on them in English. We added this last fact after the run.
 - id: search
   claim: The vectors serve search across languages
   source: §2
