@@ -32,6 +32,7 @@ def test_the_objectives_are_repeated_under_twice_as_many_seeds_that_are_all_new(
     cell = cells_through(CHAPTER, "decoder_leads = {}", run(vlaro_ablation_steps=4))
     first, second = (lead.by_seed for lead in cell.decoder_leads.values())
     assert (len(first), len(second)) == (1, 2) and len({*first, *second}) == 3
+    assert cell.listed("lead", cell.decoder_leads)["seeds"].tolist() == [1, 2]
 
 
 def test_each_sentence_is_tested_once_by_a_classifier_that_never_saw_it(run):
