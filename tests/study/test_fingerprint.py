@@ -181,12 +181,17 @@ def test_a_users_own_module_counts_as_a_cell_does(write, tmp_path, monkeypatch):
 def test_what_a_notebook_patches_into_the_library_changes_the_key_and_not_the_signature(
     monkeypatch,
 ):
-    calls = [Fingerprint(defined(CELL), {})]
+    def hashes():
+        call = Fingerprint(defined(CELL), {})
+        return call.key, call.signature
+
+    found = [hashes()]
     monkeypatch.setattr(intervals, "RESAMPLES", 10)
-    calls.append(Fingerprint(defined(CELL), {}))
+    found.append(hashes())
     monkeypatch.setattr(intervals, "bootstrap", defined("def mine(*_): return 0", "mine"))
-    calls.append(Fingerprint(defined(CELL), {}))
-    assert len({call.key for call in calls}) == 3 and len({call.signature for call in calls}) == 1
+    found.append(hashes())
+    keys, signatures = map(set, zip(*found, strict=True))
+    assert len(keys) == 3 and len(signatures) == 1
 
 
 def test_the_librarys_data_files_count(monkeypatch, write):

@@ -12,7 +12,7 @@ import linecache
 import sys
 import sysconfig
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from os.path import isfile
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType, NoneType
@@ -103,10 +103,17 @@ class Fingerprint:
         self.description = described if isinstance(described, dict) else {"code": described}
         self.description |= {name: self._named(name, value) for name, value in arguments.items()}
         self.signature = digest([self.description, [given.signature for given in self.inputs]])
+
+    @cached_property
+    def parts(self) -> dict[str, str]:
+        """Only when asked for: it takes most of the time, and the published book needs no key."""
         library = self._library_hash()
         read = digest([[given.content for given in self.inputs], self._read])
-        self.parts = {"inputs": read, "library": library}
-        self.key = digest([self.description, self.parts])
+        return {"inputs": read, "library": library}
+
+    @cached_property
+    def key(self) -> str:
+        return digest([self.description, self.parts])
 
     def _library_hash(self) -> str:
         hashes: dict[code.Name, Any] = {}

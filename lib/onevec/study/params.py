@@ -6,7 +6,8 @@ The notebooks' parameter cells declare them. A profile, a file or `-p` gives oth
 import ast
 import re
 from collections.abc import Mapping
-from functools import cache
+from copy import deepcopy
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -46,9 +47,15 @@ _Loader.add_constructor(
 )
 
 
+@lru_cache(maxsize=16)
+def _parsed(text: str) -> Any:
+    """A chapter reads the profile again for each result that it asks of another."""
+    return yaml.load(text, _Loader)
+
+
 def parse_yaml(text: str, where: object) -> Any:
     try:
-        return yaml.load(text, _Loader)
+        return deepcopy(_parsed(text))
     except yaml.YAMLError as error:
         raise OnevecError(f"{where} is not valid YAML: {error}") from error
 
@@ -85,7 +92,7 @@ def is_mapping(name: str) -> bool:
 
 def flattened(values: Mapping[str, Any]) -> dict[str, Any]:
     """With each key of a mapping such as `laro_architecture` as a name of its own."""
-    mappings = {n: v for n, v in values.items() if is_mapping(n) and isinstance(v, dict)}
+    mappings = {n: v for n, v in values.items() if isinstance(v, dict) and is_mapping(n)}
     fields = {field_name(n, key): v for n, keys in mappings.items() for key, v in keys.items()}
     return fields | {name: value for name, value in values.items() if name not in mappings}
 

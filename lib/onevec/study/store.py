@@ -153,13 +153,6 @@ class Stored:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Result:
         store, (name, call) = current(), self._prepare(*args, **kwargs)
-        folder = store.folder / "steps" / name / call.key
-
-        def compute() -> Result:
-            return self._compute(
-                store, folder, call, functools.partial(self.function, *args, **kwargs)
-            )
-
         if store.record and store.record_only:
             if (result := store.record.get(call.signature)) is None:
                 raise OnevecError(
@@ -167,10 +160,14 @@ class Stored:
                     f"({_why_not(store.record.named(name), call, parts=False)}). Use the published "
                     "notebooks and parameters, or set `published` to false to compute it."
                 )
-        elif store.record and not _whole(folder) and (result := store.record.get(call.key)):
-            result.compute = functools.partial(_files_of, result, compute)
         else:
-            result = compute()
+            folder = store.folder / "steps" / name / call.key
+            run = functools.partial(self.function, *args, **kwargs)
+            compute = functools.partial(self._compute, store, folder, call, run)
+            if store.record and not _whole(folder) and (result := store.record.get(call.key)):
+                result.compute = functools.partial(_files_of, result, compute)
+            else:
+                result = compute()
         result.signature = call.signature
         return store.note(result)
 
