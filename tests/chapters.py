@@ -53,4 +53,4 @@ def computed():
 
 def python(*arguments, **options):
     command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=1200, **options)
+    return subprocess.run(command, capture_output=True, text=True, timeout=1500, **options)

@@ -15,8 +15,14 @@ matplotlib.use("Agg")
 
 
 def pytest_collection_modifyitems(items):
-    """The longest test starts first, so that another process does the rest meanwhile."""
-    items.sort(key=lambda item: "every_notebook_runs" not in item.name)
+    """Two processes each get half of the list, and each half starts with one of the long tests.
+
+    A long test that started last would leave a core idle.
+    """
+    for name, place in {"every_notebook_runs": 0, "published_book_builds": len(items) // 2}.items():
+        for item in [item for item in items if name in item.name]:
+            items.remove(item)
+            items.insert(place, item)
 
 
 @pytest.fixture(autouse=True)
