@@ -3,6 +3,8 @@ PROFILE ?= sample
 # Inside a conda environment that has onevec installed: make study BIN=$CONDA_PREFIX/bin
 BIN ?= .venv/bin
 READY := $(if $(filter .venv/bin,$(BIN)),.venv/installed)
+CHECKING := $(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON))
+device ?= cuda
 
 .PHONY: study test lint book lab gpu-check
 
@@ -22,10 +24,13 @@ lint: $(READY)
 book: $(READY)
 	$(BIN)/onevec book
 
-gpu-check: $(READY)
-	@$(BIN)/python -c 'import sys, torch; torch.cuda.is_available() or sys.exit("No CUDA GPU was found, so nothing was checked.")'
-	$(BIN)/pytest tests/training/test_gpu.py
-	HF_HUB_OFFLINE=1 $(BIN)/onevec bench -p device=cuda
+# It installs nothing, so that it runs offline from a bare checkout. `device=cpu` rehearses it.
+gpu-check: export PYTHONPATH := $(CURDIR)/lib:$(CURDIR)/bench:$(CURDIR)/book/builder$(if $(PYTHONPATH),:$(PYTHONPATH))
+gpu-check: export HF_HUB_OFFLINE := 1
+gpu-check:
+	@$(CHECKING) -c 'import sys, torch; "$(device)" == "cpu" or torch.cuda.is_available() or sys.exit("No CUDA GPU was found, so nothing was checked.")'
+	ONEVEC_TEST_DEVICE=$(device) $(CHECKING) -m pytest -p no:cacheprovider tests/training/test_gpu.py
+	$(CHECKING) -m onevec bench --params paper -p device=$(device)
 
 lab: $(READY)
 	$(BIN)/jupyter lab --allow-root --ServerApp.root_dir=. --LabApp.default_url=/lab/tree/notebooks

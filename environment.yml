@@ -29,7 +29,7 @@ dependencies:
   - transformers>=5.17,<6
   - typer
   - umap-learn
-  - xopen
+  - xopen>=2.1
   - pip
   - pip:
       # onevec itself, and with it what conda-forge lacks: sentence-transformers 6, a few small

@@ -14,7 +14,7 @@ settings:
   max_sentences: 0
   dev_sentences: 2000
   dev_evaluations: 20
-  checkpoint_seconds: 600
+  checkpoint_seconds: 90  # so that with the time to write one, they are under two minutes apart
 
   # The paper's English probing tasks and Hungarian sentiment task, once you have the files. It drops
   # the neutral tweets, folds the other four labels into two, and takes batches of 32 for them.

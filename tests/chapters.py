@@ -5,8 +5,6 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
-import nbformat
-
 from onevec.study import cells, chapter, project, store
 
 # Few steps and rows: for tests that ask what ran, and not what it learnt.
@@ -34,6 +32,8 @@ def functions(stem, *names):
 
 def edit(stem, old, new):
     """Replace text that occurs once in a notebook's cells, and save it."""
+    import nbformat  # here, since `make gpu-check` runs without it
+
     notebook = nbformat.read(path(stem), 4)
     (cell,) = (cell for cell in notebook.cells if old in cell.source)
     assert cell.source.count(old) == 1

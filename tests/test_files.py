@@ -68,3 +68,13 @@ def test_a_checkout_on_windows_has_the_same_bytes(write, tmp_path):
     table.unlink()
     git("checkout", "--quiet", "--", table.name)
     assert table.read_bytes() == b"a\tb\n"
+
+
+def test_a_replaced_file_keeps_its_permissions_and_its_link(write, tmp_path):
+    (target := write("elsewhere/a.csv", "old")).chmod(0o640)
+    (link := tmp_path / "link.csv").symlink_to(target)
+    with replacing(link) as scratch:
+        scratch.write_text("new")
+        assert scratch.stat().st_mode & 0o077 == 0
+    assert link.is_symlink() and target.read_text() == "new"
+    assert target.stat().st_mode & 0o777 == 0o640

@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 import time
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def objective(tokenizer, tokens, kind, dropout=0.0, **settings):
 def first_gradients(objective, runtime=RUNTIME):
     stepper = Stepper(objective, objective.stage.optimisation, runtime)
     figures = stepper.backward(0, next(objective.batches(0, stepper.share, stepper.device)))
-    return stepper.mean([figures]), tiny.gradients(objective)
+    return stepper.fetch([figures])[0], tiny.gradients(objective)
 
 
 def die():
@@ -52,7 +53,10 @@ def die():
 
 
 def main(tokens, folder, kind, fate):
-    """`fate` is `finish`, `step:N` (die inside that step) or `save:N` (inside that checkpoint)."""
+    """`fate` is `finish`, `step:N` (die inside that step) or `save:N` (inside that checkpoint).
+
+    With `term:N` the last process is asked to end in that step, and no checkpoint is due before.
+    """
     tokenizer, folder = AutoTokenizer.from_pretrained(Path(tokens) / "tokenizer"), Path(folder)
     if fate == "finish":
         found = first_gradients(objective(tokenizer, Path(tokens), kind))
@@ -70,7 +74,16 @@ def main(tokens, folder, kind, fate):
     trained.register_forward_hook(
         lambda _, batch, __: die() if fate == f"step:{batch[0].step}" else None
     )
-    history = train(trained, trained.stage.optimisation, RUNTIME, folder)
+    asked = RUNTIME.accelerator().is_last_process
+    trained.register_forward_hook(
+        lambda _, batch, __: (
+            signal.raise_signal(signal.SIGTERM)
+            if asked and fate == f"term:{batch[0].step}"
+            else None
+        )
+    )
+    runtime = replace(RUNTIME, checkpoint_seconds=1e9) if fate.startswith("term") else RUNTIME
+    history = train(trained, trained.stage.optimisation, runtime, folder)
     if RUNTIME.accelerator().is_main_process:
         save(trained.state_dict(), folder / "weights.pt")
         history.drop(columns="seconds").to_csv(folder / "history.csv")

@@ -22,20 +22,22 @@ def benchmark(
 ) -> dict[str, Any]:
     changes = params.departures(resolved)
     resolved = resolved | {"bivase_max_epochs": 0}  # the cap would need the real corpus
-    values, runtime = params.values_of(resolved), chapter.open_run(resolved)
-    device = runtime.torch_device()
-    report = provenance(device) | {
-        "precision": runtime.chosen_precision(),
-        "profile": values["profile"],
-        "changes": changes,
-    }
-    if suite == "convergence":
-        return report | measure_convergence(runtime)
-    if suite == "models":
-        return report | measure_models(resolved, models)
-    if suite == "corpora":
-        return report | measure_corpora(resolved, sentences)
     with TemporaryDirectory() as scratch:
+        if suite != "convergence":  # which alone has results to keep
+            resolved["output_dir"] = str(Path(scratch, "run"))
+        values, runtime = params.values_of(resolved), chapter.open_run(resolved)
+        device = runtime.torch_device()
+        report = provenance(device) | {
+            "precision": runtime.chosen_precision(),
+            "profile": values["profile"],
+            "changes": changes,
+        }
+        if suite == "convergence":
+            return report | measure_convergence(runtime)
+        if suite == "models":
+            return report | measure_models(resolved, models)
+        if suite == "corpora":
+            return report | measure_corpora(resolved, sentences)
         report |= measure_training(values["vocabulary"], runtime, rounds, Path(scratch))
     return report | measure_encoding(device, rounds, peer)
 

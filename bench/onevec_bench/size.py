@@ -82,7 +82,7 @@ def _corpus(scratch: Path, resolved: dict[str, Any], rows: int) -> dict[str, Any
         "max_sentences": 0,
         "evaluation_data": "sample",
     }
-    runtime = chapter.open_run(resolved | changes | {"output_dir": str(scratch)})
+    runtime = chapter.open_run(resolved | changes | {"output_dir": str(scratch / "run")})
     with own_memory() as memory:
         corpus, tokens = result("sentences"), result("sentence_tokens")
         architecture, stage = result("bivase_recipe")

@@ -19,6 +19,7 @@ from onevec.data import sample
 from onevec.data.corpus import open_split
 from onevec.evaluation.crosslingual import retrieval_hits
 from onevec.evaluation.probes import fit_frozen
+from onevec.files import check_replaces_only
 from onevec.models.sentence_model import SentenceModel
 from onevec.study import chapter
 from onevec.study.chapter import result
@@ -79,4 +80,5 @@ def tune(grid: dict[str, Any], workers: int = 1) -> pd.DataFrame:
 
 if __name__ == "__main__":
     grid_file, output, *workers = sys.argv[1:]
+    check_replaces_only(Path(output), b"changes,")
     write_table(tune(read_params(grid_file), *map(int, workers)), Path(output))

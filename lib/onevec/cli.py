@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import sys
 import warnings
 from enum import StrEnum
@@ -10,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from onevec.data.tables import Reading, read_sentences
+from onevec.data.tables import Reading, read_sentences, shared_reading
 from onevec.errors import OnevecError
 
 app = typer.Typer(
@@ -41,6 +42,9 @@ Header = Annotated[
 ]
 Quoted = Annotated[
     bool | None, typer.Option(help="Whether quotation marks enclose cells, if in doubt.")
+]
+Separator = Annotated[
+    str | None, typer.Option(help="Between a table's cells, if in doubt: a sign, tab or none.")
 ]
 Sheet = Annotated[str, typer.Option(help="A workbook's sheet, if it has several.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
@@ -75,6 +79,14 @@ def _resolved(params: str, changes: list[str] | None, output: Path | None) -> di
     return resolve(given | ({"output_dir": str(output)} if output else {}))
 
 
+def _queries(path: Path, column: str | None, reading: Reading) -> list[str]:
+    try:
+        return list(read_sentences(path, column, reading))
+    except OnevecError as error:
+        advice = re.sub(r"--(column|header|sheet)\b", r"--queries-\1", str(error))
+        raise OnevecError(advice) from None
+
+
 @app.command()
 def search(
     query: Annotated[str, typer.Argument(help="A sentence. Leave it out with --queries.")],
@@ -82,6 +94,11 @@ def search(
     queries: Annotated[
         Path | None, typer.Option(help="A file of queries. Each line printed starts with its row.")
     ] = None,
+    queries_column: Annotated[str | None, typer.Option(help="As --column, for them.")] = None,
+    queries_header: Annotated[
+        int | None, typer.Option(min=0, metavar="LINE", help="If theirs is not --header.")
+    ] = None,
+    queries_sheet: Annotated[str, typer.Option(help="As --sheet, for them.")] = "",
     model: Model = "bundled",
     top: Annotated[int, typer.Option(min=1, help="How many sentences to print.")] = 5,
     spelling: Annotated[
@@ -92,6 +109,7 @@ def search(
     encoding: Encoding = UTF_8,
     header: Header = None,
     quoted: Quoted = None,
+    separator: Separator = None,
     sheet: Sheet = "",
     device: Device = "auto",
 ) -> None:
@@ -99,10 +117,14 @@ def search(
     if (file is None) == (queries is None):
         raise typer.BadParameter("Give either QUERY FILE, or --queries QUERIES FILE.")
     file = file or Path(query)
-    asked = list(read_sentences(queries, None, Reading(encoding))) if queries else [query]
+    asked, reading = [query], Reading(encoding, header, quoted, sheet, separator)
+    if queries:
+        reading, theirs = shared_reading([file, queries], reading)
+        theirs = theirs if queries_header is None else theirs._replace(header=queries_header)
+        asked = _queries(queries, queries_column, theirs._replace(member=queries_sheet))
     if not any(map(str.strip, asked)):
         raise OnevecError(f"{queries} holds no queries." if queries else "The query is empty.")
-    texts = list(read_sentences(file, column, Reading(encoding, header, quoted, sheet)))
+    texts = list(read_sentences(file, column, reading))
     if not any(map(str.strip, texts)):
         raise OnevecError(f"{file} holds no sentences.")
     from onevec.tools.index import search_rows
@@ -125,6 +147,7 @@ def encode(
     encoding: Encoding = UTF_8,
     header: Header = None,
     quoted: Quoted = None,
+    separator: Separator = None,
     sheet: Sheet = "",
     device: Device = "auto",
 ) -> None:
@@ -133,7 +156,7 @@ def encode(
         raise OnevecError(f"--output is {output}, and its name must end in .npy.")
     if output.exists() and file.exists() and output.samefile(file):
         raise OnevecError(f"--output is {output}, which is the input. Choose another name.")
-    sentences = read_sentences(file, column, Reading(encoding, header, quoted, sheet))
+    sentences = read_sentences(file, column, Reading(encoding, header, quoted, sheet, separator))
     from onevec.tools import encoding as tool
 
     encoder = tool.open_encoder(model, device)
@@ -166,6 +189,7 @@ def probe(
     encoding: Encoding = UTF_8,
     header: Header = None,
     quoted: Quoted = None,
+    separator: Separator = None,
     sheet: Sheet = "",
     device: Device = "auto",
     seed: Seed = 0,
@@ -175,7 +199,7 @@ def probe(
 
     if output:
         report.check_output(output, [file, *filter(None, [test])])
-    reading = Reading(encoding, header, quoted, sheet)
+    reading = Reading(encoding, header, quoted, sheet, separator)
     data = labelled.from_files(file, test, column, label_column, reading, folds, seed)
     found = probing.probe_labelled(data, model or ["bundled"], seed, device)
     typer.echo(str(found))
@@ -201,6 +225,7 @@ def train(
     encoding: Encoding = UTF_8,
     header: Header = None,
     quoted: Quoted = None,
+    separator: Separator = None,
     sheet: Sheet = "",
     device: Device = "auto",
     seed: Seed = 0,
@@ -214,7 +239,7 @@ def train(
 
     chosen = RECIPES[recipe]
     find = corpora.pair_sources if chosen.paired else corpora.sentence_sources
-    sources = find(files, column or [], Reading(encoding, header, quoted, sheet))
+    sources = find(files, column or [], Reading(encoding, header, quoted, sheet, separator))
     typer.echo(training.train(sources, chosen, output, start, steps or 0, seed, overwrite, device))
     typer.echo(f"The model is in {output}. Try:\n  {corpora.search_command(sources[0], output)}")
 

@@ -1,7 +1,9 @@
 """The exceptions that are meant for the user to read."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import fields
 from difflib import get_close_matches
+from typing import Any, Literal, get_args, get_origin
 
 
 class OnevecError(Exception):
@@ -48,6 +50,18 @@ class AlphabetWarning(UserWarning):
             f"The model has not learnt the letters of {self.places()}, "
             "so their vectors mean nothing."
         )
+
+
+def check_choice(name: str, value: object, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise OnevecError(f"`{name}` is {value!r}, and must be one of: {', '.join(choices)}.")
+
+
+def check_choices(settings: Any) -> None:
+    """Hold each `Literal` field of a dataclass to its choices."""
+    for field in fields(settings):
+        if get_origin(field.type) is Literal:
+            check_choice(field.name, getattr(settings, field.name), get_args(field.type))
 
 
 def nearest(name: str, choices: Iterable[str]) -> str:

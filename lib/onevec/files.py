@@ -1,4 +1,4 @@
-"""Writing files so that a killed process never leaves half of one."""
+"""Writing files so that a killed process never leaves half of one, and nothing else is lost."""
 
 import errno
 import glob
@@ -19,7 +19,12 @@ from filelock import FileLock, Timeout
 
 from onevec.errors import OnevecError
 
-_HOST = crc32(platform.node().encode())  # a process number means nothing on a cluster's other nodes
+_CLUTTER = {".DS_Store", "Thumbs.db", ".ipynb_checkpoints", "lost+found", ".lock"}
+
+
+def _host() -> int:
+    """A process number means nothing on a cluster's other nodes."""
+    return crc32(platform.node().encode())
 
 
 def _remove(path: Path) -> None:
@@ -31,7 +36,7 @@ def _remove(path: Path) -> None:
 
 def _leftovers(path: Path, kind: str) -> list[Path]:
     """What writers on this machine left beside `path` when they were killed."""
-    found = path.parent.glob(f".{glob.escape(path.name)}.{_HOST}-*-*.{kind}")
+    found = path.parent.glob(f".{glob.escape(path.name)}.{_host()}-*-*.{kind}")
     return [each for each in found if not psutil.pid_exists(int(each.stem.split("-")[-2]))]
 
 
@@ -62,23 +67,68 @@ def _swap(scratch: Path, path: Path) -> None:
         _remove(previous)
 
 
+def _keep_permissions(old: Path, new: Path) -> None:
+    with suppress(OSError):  # there is no such old file, or the file system has no permissions
+        shutil.copymode(old, new)
+        shutil.chown(new, group=old.stat().st_gid) if hasattr(os, "chown") else None
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path for a file or folder, which takes `path`'s place on success."""
+    """Yield a scratch path for a file or folder, which takes `path`'s place on success.
+
+    What it replaces keeps its permissions. A link stays, and its target is replaced.
+    """
+    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     recover(path)
     for stale in _leftovers(path, "partial"):
         with suppress(FileNotFoundError):
             _remove(stale)
-    scratch = path.with_name(f".{path.name}.{_HOST}-{os.getpid()}-{token_hex(4)}.partial")
+    scratch = path.with_name(f".{path.name}.{_host()}-{os.getpid()}-{token_hex(4)}.partial")
     try:
+        if path.is_file():
+            scratch.touch(0o600)  # the old file may be private
         yield scratch
         for file in filter(Path.is_file, [scratch, *scratch.rglob("*")]):
             with file.open("r+b") as written:
                 os.fsync(written.fileno())
+        for part in [*scratch.rglob("*"), scratch]:
+            _keep_permissions(path / part.relative_to(scratch), part)
         _swap(scratch, path) if scratch.is_dir() else scratch.replace(path)
     finally:
         _remove(scratch)
+
+
+def contents(folder: Path) -> list[str]:
+    """The names in a folder that is to be written, without what systems and editors leave."""
+    if file := next(filter(Path.is_file, (folder, *folder.parents)), None):
+        raise OnevecError(f"{file} is a file, and the output is a folder.")
+    return sorted({path.name for path in folder.iterdir()} - _CLUTTER) if folder.exists() else []
+
+
+def check_replaces_only(path: Path, *openings: bytes) -> None:
+    """Refuse an output file that exists, unless it is empty or starts as onevec's own do."""
+    if path.exists():
+        if not path.is_file():
+            raise OnevecError(f"{path} is not a file. Choose another output.")
+        with path.open("rb") as file:
+            start = file.read(max(map(len, openings)))
+        if start and not start.startswith(openings):
+            raise OnevecError(
+                f"{path} exists, and is no earlier output of this kind. Choose another output, "
+                "or delete it."
+            )
+
+
+def stamp(folder: Path) -> set[tuple[Path, int, int, int]]:
+    """Changes when any file of the folder is written or replaced."""
+    found = set()
+    with suppress(OSError):  # it is being replaced right now
+        for path in filter(Path.is_file, folder.rglob("*")):
+            status = path.stat()
+            found.add((path, status.st_ino, status.st_size, status.st_mtime_ns))
+    return found
 
 
 @contextmanager

@@ -18,7 +18,10 @@ BODY = b"A line of text.\n" * 500
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests += 1
+        if self.path == "/dropped" and self.server.requests == 1:
+            return
         body = {"/cut": BODY[:100], "/corrupt": BODY.upper()}.get(self.path, BODY)
+        body = BODY[:100] if self.path == "/dropped" and self.server.requests == 2 else body
         busy = self.path == "/swamped" or (self.path == "/busy" and self.server.requests < 3)
         self.send_response(429 if busy else 404 if self.path == "/gone" else 200)
         if self.server.requests == 1:
@@ -29,6 +32,12 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+@pytest.fixture(autouse=True)
+def waits(monkeypatch):
+    monkeypatch.setattr(registry, "time", SimpleNamespace(sleep=(waits := []).append))
+    return waits
 
 
 @pytest.fixture
@@ -61,13 +70,16 @@ def test_a_bad_download_leaves_nothing(server, name):
     assert not [path for path in registry.data_folder().rglob("*") if path.is_file()]
 
 
-def test_a_busy_server_is_asked_again_after_the_wait_that_it_names(server, monkeypatch):
-    monkeypatch.setattr(registry, "time", SimpleNamespace(sleep=(waits := []).append))
+def test_a_busy_server_is_asked_again_after_the_wait_that_it_names(server, waits):
     with pytest.raises(OnevecError, match=r"(?s)429.*Run the same command again"):
         registry.fetch(served(server, "swamped"))
     server.requests = 0
     assert registry.fetch(served(server, "busy")).read_bytes() == BODY
     assert waits == [5, 8, 30, 60, 5, 8]
+
+
+def test_a_connection_that_drops_before_or_in_the_answer_is_made_again(server, waits):
+    assert registry.fetch(served(server, "dropped")).read_bytes() == BODY and waits == [2, 8]
 
 
 def test_a_damaged_copy_is_replaced_only_by_a_good_one(server, write):
@@ -76,15 +88,16 @@ def test_a_damaged_copy_is_replaced_only_by_a_good_one(server, write):
         registry.fetch(served(server, "cut"))
     assert path.read_text() == "damaged"
     assert registry.fetch(served(server, "whole")).read_bytes() == BODY
+    assert [kept.read_text() for kept in path.parent.glob("*.replaced")] == ["damaged"]
 
 
-def test_offline_says_which_file_goes_where(server):
+def test_offline_says_which_file_goes_where(server, waits):
     file = served(server, "whole")
     server.shutdown()
     server.server_close()
     with pytest.raises(OnevecError) as error:
         registry.fetch(file)
-    assert file.url in str(error.value)
+    assert file.url in str(error.value) and not waits
     assert f"save it as {registry.data_folder() / file.path}" in str(error.value)
 
 

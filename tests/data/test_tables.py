@@ -6,14 +6,16 @@ import gzip
 import io
 import json
 import lzma
+import re
 from xml.sax.saxutils import escape
 
 import openpyxl
 import pandas as pd
 import pytest
+from xopen import xopen
 
 from onevec import OnevecError
-from onevec.data import formats, sample
+from onevec.data import formats, readers, sample
 from onevec.data.sources import Source
 from onevec.data.tables import Reading, read_sentences
 from onevec.tools import corpora
@@ -71,8 +73,7 @@ PAIR_FILES = {
 def test_pairs_for_the_command_line_and_for_a_params_file(write, name):
     path = write(name, PAIR_FILES[name])
     (source,) = corpora.pair_sources([path], [], Reading())
-    order = -1 if source.languages[0] == corpora.TARGET else 1
-    assert [row.texts[::order] for row in source.rows() if any(row.texts)] == PAIRS
+    assert [row.texts for row in source.rows() if any(row.texts)] == PAIRS
     source = Source(format="table", path=str(path), languages=["hu", "en"])
     assert [row.texts for row in source.rows() if any(row.texts)] == PAIRS
 
@@ -120,7 +121,8 @@ def test_a_first_row_that_may_be_a_header_is_asked_about(write):
 def test_a_column_by_its_number_under_a_header(write):
     path = write("a.csv", FRAME["en"].rename("text").rename_axis("id").to_csv())
     assert sentences(path, "2") == ENGLISH
-    for column, message in [("0", "count from 1"), ("1", "holds ids"), ("3", "are id, text")]:
+    assert sentences(path, "1") == sentences(path, "id") == [*map(str, range(len(ENGLISH)))]
+    for column, message in [("0", "count from 1"), ("3", "are id, text")]:
         with pytest.raises(OnevecError, match=message):
             sentences(path, column)
 
@@ -154,7 +156,9 @@ def test_two_columns_of_sentences_or_two_sheets_are_asked_about(write):
     assert sentences(path, member="Lap2") == ["Kettő.", "7"]
 
 
-@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.tmx", "a.json", "a.jsonl", "a.txt.xz"])
+@pytest.mark.parametrize(
+    "name", ["a.xlsx", "a.parquet", "a.tmx", "a.json", "a.jsonl", "a.txt.xz", "a.srt", "a.zip"]
+)
 def test_a_damaged_file_is_named(write, name):
     with pytest.raises(OnevecError, match=name):
         sentences(write(name, "[not what its name says"))
@@ -165,3 +169,114 @@ def test_a_file_that_is_read_whole_has_a_limit(write, monkeypatch, name):
     monkeypatch.setattr(formats, "MAX_UNPACKED_BYTES", 500)
     with pytest.raises(OnevecError, match="Save it as CSV"):
         sentences(write(name, PAIR_FILES[name]))
+
+
+THREE = ["The soup is cold.", "The bus is late.", "Nobody came back."]
+BODY = "\n".join(THREE) + "\n"
+SRT = "".join(
+    f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n<i>{text.replace(' ', chr(10), 1)}</i>\n\n"
+    for n, text in enumerate(THREE, start=1)
+)
+VTT = "WEBVTT\n\nNOTE a remark\n\n" + re.sub(r"(?m)^(\d)$", r"cue-\1", SRT.replace(",", "."))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("indexed.csv", pd.DataFrame({"Your answer": THREE}).to_csv()),
+        ("series.csv", pd.Series(THREE).to_csv()),
+        ("queries.csv", "query\n" + BODY),
+        ("languages.csv", "".join(f"{text},en\n" for text in THREE)),
+        ("tatoeba.tsv", "1\teng\t{}\n2\thun\t{}\n3\tdeu\t{}\n".format(*THREE)),
+        ("a.srt", SRT),
+        ("a.vtt", VTT),
+        ("nested.jsonl", "\n".join(json.dumps({"a": {"b": {"text": t}}}) for t in THREE)),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_files_that_need_no_flag(write, name, content):
+    assert sentences(write(name, content)) == THREE
+
+
+def test_commas_in_prose_part_nothing(write):
+    lines = ["Sadly, it rained.", "At noon, it stopped.", "We left."]
+    path = write("a.csv", "\n".join(lines))
+    assert sentences(path) == sentences(path, "1") == lines
+
+
+@pytest.mark.parametrize(
+    ("content", "asked", "answer"),
+    [
+        ("What you think\n" + BODY, "line 1: 'What you think'.*--header 1", {"header": 1}),
+        (
+            "4,000 came\n2,500 left\n1,200 sat\n",
+            "line 1: .*--separator none",
+            {"separator": "none"},
+        ),
+        ("Well, yes.\nOh, no.\nSo, go.\n", "line 1: .*--separator none", {"separator": "none"}),
+        (
+            'text\tlabel\n"So.\ta\nAnd so.\tb\nEnd."\ta\n',
+            "line 2: .*--no-quoted",
+            {"quoted": False},
+        ),
+    ],
+    ids=range(4),
+)
+def test_a_file_with_two_readings_names_its_line_and_flag(write, content, asked, answer):
+    with pytest.raises(OnevecError, match=asked):
+        sentences(path := write("a.csv", content))
+    rows = [line.split("\t")[0] for line in content.splitlines()[-3:]]
+    assert sentences(path, **answer) == rows
+
+
+def test_a_separator_must_part_every_row_alike(write):
+    with pytest.raises(OnevecError, match="line 3: 1 fields"):
+        sentences(write("a.csv", "One.,Egy.\nTwo.,Kettő.\nThree.\nFour.,Négy.\n"), "1")
+
+
+def test_a_workbook_counts_from_a1(write):
+    path = write(
+        "a.xlsx", workbook([[], [None, "en", "hu"], *([None, en, hu] for hu, en in PAIRS)])
+    )
+    assert sentences(path, "2") == sentences(path, "2", header=2) == ENGLISH
+
+
+def test_tmx_has_a_column_for_each_whole_code_wherever_it_first_comes(write):
+    def unit(*codes):
+        sides = (f'<tuv xml:lang="{code}"><seg>In {code}.</seg></tuv>' for code in codes)
+        return f"<tu>{''.join(sides)}</tu>"
+
+    units = unit("en", "pt-PT") * 300 + unit("en", "pt-BR", "fr")
+    path = write("a.tmx", f"<tmx><body>{units}</body></tmx>")
+    assert sentences(path, "pt-BR") == [""] * 300 + ["In pt-BR."]
+    assert sentences(path, "fr")[-1] == "In fr." and sentences(path, "PT-pt")[0] == "In pt-PT."
+    with pytest.raises(OnevecError, match="are en, pt-PT, pt-BR, fr"):
+        sentences(path, "pt")
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+def test_nested_keys_keep_their_path_and_id_may_be_indonesian(write, name):
+    rows = pd.DataFrame(
+        [{"post": {"text": t, "id": "Ya, benar."}, "by": {"text": "Me."}} for t in THREE]
+    )
+    content = rows.to_parquet() if "parquet" in name else rows.to_json(orient="records", lines=True)
+    with pytest.raises(OnevecError, match=r"post\.text, post\.id, by\.text\. Choose one"):
+        sentences(path := write(name, content))
+    assert sentences(path, "post.text") == THREE and sentences(path, "id") == ["Ya, benar."] * 3
+
+
+@pytest.mark.parametrize("suffix", readers.COMPRESSED)
+def test_an_archive_is_unpacked_or_gets_one_clear_line(tmp_path, suffix):
+    with xopen(path := tmp_path / f"a.csv{suffix}", "wt", threads=0) as file:
+        file.write(FRAME["en"].rename("text").to_csv(index=False))
+    assert sentences(path) == ENGLISH
+    whole = path.read_bytes()
+    for damaged in (whole[:-20], whole[:12] + b"\xff" * 99 + whole[111:], b"not packed at all"):
+        path.write_bytes(damaged)
+        with pytest.raises(OnevecError, match=rf"^Cannot read {path}: .+$"):
+            sentences(path)
+
+
+def test_a_line_says_how_a_file_was_read(write, capsys):
+    sentences(path := write("a.csv", "Reviews\n\nid;Text\n1;Good.\n2;Bad.\n"))
+    assert capsys.readouterr().err == f"Read {path}: column Text, header in line 3, 2 rows.\n"

@@ -147,3 +147,11 @@ def test_a_cap_keeps_the_classes_in_proportion_and_other_splits_whole():
     counts = capped(task, train=50).groupby(["split", "label"]).size()
     assert (counts["train", "rare"], counts["train", "common"]) == (10, 40)
     assert counts["dev"].sum() == counts["test"].sum() == 200
+
+
+@pytest.mark.parametrize("classes", [3, 8, 9])
+def test_no_hessian_is_factorised_for_several_classes(classes):
+    angles = np.random.default_rng(0).uniform(0, 180, 300)
+    task = tiny.task(angles.astype(str), (angles * classes / 180).astype(int).astype(str))
+    probe, dev_score = fit_frozen(Angles().encode, task)
+    assert probe[-1].solver == "newton-cg" and dev_score > 0.8

@@ -1,7 +1,9 @@
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import optuna
 import pandas as pd
 import pytest
 import tiny
@@ -90,3 +92,20 @@ def test_each_search_has_a_seed_of_its_own_which_its_trials_share(tmp_path, grid
     assert len({seed for seed, _ in searches}) == 3
     assert len({rate for _, rate in searches}) == (1 if grid else 3)
     assert tried("bert tense", folder="b") == searches[0]
+
+
+def test_the_database_lies_where_it_is_told_whatever_its_path_holds(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    database = tmp_path / "my%20runs? #1" / "db"
+    run_search(replace(SEARCH, trials=2), peaked, database, "name")
+    assert len(run_search(replace(SEARCH, trials=2), None, database, "name").trials) == 2
+    assert set(tmp_path.rglob("*")) == {database, database.parent}
+
+
+def test_the_trials_do_not_depend_on_the_defaults_of_optunas_version(tmp_path, monkeypatch):
+    expected = run_search(SEARCH, peaked, tmp_path / "5", "name").trials
+    older = partial(optuna.samplers.TPESampler, multivariate=False, constant_liar=False)
+    monkeypatch.setattr(optuna.samplers, "TPESampler", older)
+    pd.testing.assert_frame_equal(
+        run_search(SEARCH, peaked, tmp_path / "4", "name").trials, expected
+    )

@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 
 import numpy as np
 import pytest
@@ -7,6 +9,9 @@ import torch
 from sentence_transformers import SentenceTransformer
 
 import onevec
+from onevec.evaluation.encoders import PretrainedEncoder, language_model
+from onevec.models import folder
+from onevec.models.location import BUNDLED
 
 
 @pytest.mark.parametrize("kind", tiny.KINDS)
@@ -62,3 +67,67 @@ def test_a_method_that_a_model_cannot_serve_says_why(tokenizer):
         tiny.model(tokenizer, "laro").sample(1)
     with pytest.raises(onevec.OnevecError, match="decoder"):
         tiny.model(tokenizer, "ranking-only").interpolate("a", "b")
+
+
+def test_saved_files_follow_the_umask_and_then_keep_their_permissions(tokenizer, tmp_path):
+    def modes():
+        return {path.stat().st_mode & 0o777 for path in (tmp_path / "a").rglob("*.*")}
+
+    model, before = tiny.model(tokenizer), os.umask(0o027)
+    try:
+        model.save(tmp_path / "a")
+    finally:
+        os.umask(before)
+    assert modes() == {0o640}
+    model.save(tmp_path / "a")
+    assert modes() == {0o640} and (tmp_path / "a").stat().st_mode & 0o777 == 0o750
+
+
+@pytest.mark.parametrize("opened", [onevec.load, PretrainedEncoder, language_model])
+def test_a_loaded_model_does_not_change_with_its_file(tokenizer, tmp_path, opened):
+    for seed in (0, 1):
+        tiny.model(tokenizer, seed=seed).save(tmp_path / str(seed))
+    model = opened(str(tmp_path / "0"))
+    before = model.encode(tiny.SENTENCES)
+    shutil.copyfile(tmp_path / "1/model.safetensors", tmp_path / "0/model.safetensors")
+    np.testing.assert_array_equal(model.encode(tiny.SENTENCES), before)
+
+
+def test_a_save_during_a_load_mixes_no_two_models(tokenizer, tmp_path, monkeypatch):
+    tiny.model(tokenizer, seed=0).save(tmp_path)
+    newer, load_file = tiny.model(tokenizer, seed=1), folder.load_file
+
+    def save_first(path):
+        monkeypatch.setattr(folder, "load_file", load_file)
+        newer.save(tmp_path)
+        return load_file(path)
+
+    monkeypatch.setattr(folder, "load_file", save_first)
+    torch.testing.assert_close(onevec.load(tmp_path).state_dict(), newer.state_dict())
+
+
+def test_saving_keeps_a_card_and_refuses_to_lose_any_other_file(tokenizer, tmp_path, write):
+    tiny.model(tokenizer).save(tmp_path)
+    kept = [write("README.md", "mine"), write("training/step.json", "mine")]
+    onevec.load(tmp_path).save(tmp_path)
+    assert [path.read_text() for path in kept] == ["mine", "mine"]
+    write("1_Pooling/notes.txt", "mine")
+    with pytest.raises(onevec.OnevecError, match=r"1_Pooling/notes\.txt"):
+        onevec.load(tmp_path).save(tmp_path)
+    with pytest.raises(onevec.OnevecError, match="is the bundled model"):
+        folder.check_replaceable(BUNDLED)
+
+
+def test_an_edited_pooling_is_not_saved_as_the_stock_one(tokenizer, tmp_path):
+    model = tiny.model(tokenizer)
+    model.autoencoder.pooled = lambda states, tokens: tokens.pad(states).sum(1)
+    with pytest.raises(onevec.OnevecError, match="can hold: mean, max"):
+        model.save(tmp_path / "model")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_folder_with_a_misspelt_pooling_opens_as_it_was_trained(tokenizer, tmp_path):
+    (model := tiny.model(tokenizer, "laro")).save(tmp_path)
+    path = tmp_path / "onevec.json"
+    path.write_text(path.read_text().replace('"first"', '"avg"'))
+    assert onevec.load(tmp_path).architecture == model.architecture

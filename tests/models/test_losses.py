@@ -62,3 +62,18 @@ def test_dropout_has_its_rate_keeps_the_mean_and_obeys_the_seed():
     torch.manual_seed(0)
     assert torch.equal(dropout(ones, 0.1, True), first) and not torch.equal(first, second)
     assert dropout(ones, 0.1, False) is ones
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("lead", [8, 13.5, 15.5, 17])  # 1, 0.009, 0.0015 and 0.0003 nats a token
+def test_the_gradient_holds_in_half_precision_when_the_loss_is_small(dtype, lead):
+    labels = torch.randint(4096, (300,))
+    weight = F.normalize(torch.randn(4096, 256)).to(dtype).float()
+    inputs = [(lead * weight[labels]).to(dtype).float(), weight, torch.zeros(4096)]
+    inputs = [each.requires_grad_() for each in inputs]
+    exact = F.cross_entropy(F.linear(*(x.double() for x in inputs)), labels, reduction="sum")
+    with torch.autocast("cpu", dtype):
+        ours = losses.summed_cross_entropy(*inputs, labels)
+    assert ours.item() == pytest.approx(exact.item(), rel=0.02)
+    for found, right in zip(*(torch.autograd.grad(x, inputs) for x in (ours, exact)), strict=True):
+        assert (found - right).norm() < 0.04 * right.norm()

@@ -71,6 +71,7 @@ def test_each_is_in_the_book():
 def test_its_defaults_run(notebook, use, page):
     assert len(use(notebook.stem)) >= 5
     assert "model-written" in page[0]
+    own_files.output_path(use.names["output"])  # a second run may replace it
 
 
 @every_notebook
@@ -95,6 +96,10 @@ def test_a_kernel_sees_a_misspelt_parameter_too(tmp_path):
         ("search", {"collection": "blank.txt"}, "has no sentences"),
         ("search", {"output": "out.xlsx"}, "ends in .csv"),
         ("search", {"collection": "two.csv", "output": "./two.csv"}, "which is an input"),
+        ("search", {"output": "two.csv"}, "no earlier output"),
+        ("search", {"query": 1.10}, "-r query TEXT"),
+        ("search", {"query": 7}, "-r query TEXT"),
+        ("search", {"collection": "sums.csv"}, '-y "reading: {separator: none}"'),
         ("duplicates", {"threshold": 80}, "`threshold` is 80"),
         ("mine_pairs", {"target": "two.csv"}, "Choose one with -p target_column"),
         ("mine_pairs", {"source": "old.txt"}, r"utf-16: -p source_encoding\.$"),
@@ -109,6 +114,7 @@ def test_an_error_says_what_to_mend(use, write, name, given, message):
     write("old.txt", "Esik az eső.\n".encode("cp1250"))
     write("doubt.csv", "mondat\nEsik az eső.\nSüt a nap.\n")
     write("case.csv", "text,label\nIt rains.,Wet\nIt pours.,wet\n")
+    write("sums.csv", "1,000 came\n2,000 left\n")
     write("blank.txt", "\n \n")
     with pytest.raises(OnevecError, match=message):
         use(name, **given)
@@ -203,3 +209,24 @@ def test_the_users_text_stays_text(use, page, tmp_path, name, given):
     assert {"'=1+1 <img src=x>", "one\n=2+2", "NA"} <= set(written)
     assert not any(cell.startswith(("=", "@", "+", "-2 ")) for cell in written)
     assert "&lt;img" in "".join(page) and "<img" not in "".join(page)
+
+
+def test_checked_rows_that_are_examples_are_left_out_and_counted(use, page, tmp_path):
+    rows = pd.DataFrame({"text": SENTENCES["en"][:60], "label": [0, 1] * 30})
+    rows[:40].to_csv(tmp_path / "examples.csv", index=False)
+    checked = rows[30:].assign(text=rows["text"].str.upper(), label=rows["label"] * 1.0)
+    checked.to_csv(tmp_path / "checked.csv", index=False)
+    use("label", examples="examples.csv", sentences="checked.csv")
+    assert use.names["scores"][-1]["n"] == 20 and use.names["strange"] == []
+    assert "10 that are among the examples" in "".join(page)
+
+
+@pytest.mark.filterwarnings("ignore::onevec.AlphabetWarning")
+def test_rows_that_the_model_cannot_read_match_only_their_copies(use, write):
+    odd = ["今天下雨。", "火车晚点。", "👍", "👎", "Я люблю чай.", "Поезд ушёл."]
+    write("my.txt", "\n".join([*odd, "It rains.", "火车晚点"]))
+    found = use("duplicates", collection="my.txt")
+    assert list(found["duplicate_of"]) == [""] * 7 + ["2"]
+    for side in ("es", "en"):
+        write(f"{side}.txt", "\n".join([*odd, *SENTENCES[side][:9]]))
+    assert not set(odd) & set(use("mine_pairs", source="es.txt", target="en.txt")["source"])

@@ -6,6 +6,7 @@ import textwrap
 from itertools import count
 
 import pytest
+from chapters import python
 
 from onevec import OnevecError
 from onevec.data import registry
@@ -212,3 +213,22 @@ def test_a_key_reaches_the_library_code_that_can_run_and_no_other():
 def test_a_value_that_can_have_no_key_is_refused():
     with pytest.raises(OnevecError, match="Make it inside the function"):
         key(rows=(n for n in range(3)))
+
+
+def test_a_package_is_installed_wherever_pip_has_put_it(write, tmp_path, monkeypatch):
+    write("site/carried/__init__.py", "import threading\nlock = threading.Lock()\n")
+    write("site/carried-1.0.dist-info/RECORD", "carried/__init__.py,,\n")
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    source = "import carried\ndef experiment():\n    return carried.lock"
+    assert key(source) == key(source)  # a lock could not be hashed
+    del sys.modules["carried"]
+
+
+def test_a_key_is_the_same_under_another_host_name():
+    program = (
+        "import platform, sys; platform.node = lambda: sys.argv[1]\n"
+        "from onevec.study.fingerprint import Fingerprint\n"
+        "from onevec.training.loop import train; print(Fingerprint(train, {}).key)"
+    )
+    first, second = (python("-c", program, name, check=True).stdout for name in "ab")
+    assert first == second

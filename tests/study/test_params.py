@@ -28,6 +28,8 @@ from onevec_book import reference
             "mean `encoding`",
         ),
         ({"corpora": [{"format": "moses", "path": "a", "languages": "en"}]}, "2 path"),
+        ({"pair_languages": "[es]"}, "list as -y"),
+        ({"languages": ["en,hu"]}, "list as -y"),
         ({"tatoeba_languages": ["hun"]}, "Did you mean 'hu'"),
         ({"variants": {"laro-x": {"laro_rte": 1}}}, "Did you mean `laro_rate`"),
         ({"laro_architecture": {"head": 2}}, "Did you mean `laro_heads`"),

@@ -102,10 +102,11 @@ def test_one_warning_counts_the_cut_sentences_of_all_chunks(model, monkeypatch, 
 def test_a_failure_names_its_cause_and_leaves_the_old_output(
     command, model, write, tmp_path, name, content, options, cause
 ):
-    old, path = write("out.npy", "an earlier result"), write(name, content)
+    np.save(old := tmp_path / "out.npy", np.ones((2, 3), np.float32))
+    path = write(name, content)
     code, _, message = command("encode", path, "--output", old, "--model", "tiny", *options)
     assert code == 1 and cause in message and message.count("\n") == 1
-    assert old.read_text() == "an earlier result"
+    assert np.load(old).sum() == 6
     assert {file.name for file in tmp_path.iterdir()} == {"out.npy", name, "tiny"}
 
 
@@ -165,3 +166,11 @@ def test_one_warning_names_the_rows_in_unknown_letters(command, model, write, en
     with pytest.warns(onevec.AlphabetWarning, match="row 2, row 4, .* row 20 and 2 more") as caught:
         command("encode", path, "--output", "a.npy", "--model", "tiny")
     assert len(caught) == 1 and caught[0].message.rows == list(range(1, 24, 2))
+
+
+def test_only_an_array_of_vectors_is_replaced(command, model, write, tmp_path):
+    arguments = "encode", write("a.txt", "One."), "--output", "a.npy", "--model", "tiny"
+    np.save(tmp_path / "a.npy", np.arange(3))
+    assert "no earlier output" in command(*arguments)[2] and np.load("a.npy").sum() == 3
+    (tmp_path / "a.npy").unlink()
+    assert command(*arguments)[0] == command(*arguments)[0] == 0

@@ -157,7 +157,8 @@ def test_bad_arguments_from_python(changes, cause):
 def test_a_table_that_is_no_task(command, write, table, test, cause):
     options = [] if test is None else ["--test", write("b.csv", test.to_csv())]
     code, _, message = command("probe", write("a.csv", table.to_csv()), *options)
-    assert code == 1 and cause in message and message.count("\n") == 1
+    *read, error = message.splitlines()
+    assert code == 1 and cause in error and all(line.startswith("Read ") for line in read)
 
 
 def test_repeats_are_one_sentence_and_every_row_is_accounted_for(command, model, write):
@@ -176,3 +177,24 @@ def test_repeats_are_one_sentence_and_every_row_is_accounted_for(command, model,
 def test_texts_without_words_are_not_one_sentence():
     texts = [chr(0x1F600 + n) for n in range(40)]
     assert len(reading.from_lists(texts, ["a", "b"] * 20, None, None, 0).task) == 40
+
+
+def test_symbols_tell_sentences_apart_and_a_number_is_one_class():
+    texts = [f"Item {n} {sign}" for n in range(10) for sign in ("👍", "👎", ":)", ":(")]
+    task = reading.from_lists(texts, [1, 0, 1.0, 0.0] * 10, (["a", "b"], [1.0, 0]), None, 0).task
+    assert task["label"].value_counts().to_dict() == {"1": 21, "0": 21}
+
+
+@pytest.mark.parametrize("mine", ["predictions.csv", "scores.csv", "notes.txt"])
+def test_a_folder_of_the_users_is_refused(command, write, mine):
+    kept = write(f"out/{mine}", "id,guess\n1,a\n")
+    code, _, message = command("probe", write("a.csv", labelled(30).to_csv()), "--output", "out")
+    assert code == 1 and mine in message
+    assert list(kept.parent.iterdir()) == [kept] and kept.read_text() == "id,guess\n1,a\n"
+
+
+def test_earlier_scores_are_replaced_beside_the_users_notes(write, tmp_path):
+    for rows in map(labelled, (30, 33)):
+        onevec.probe(rows["text"], rows["label"], Noise()).save(tmp_path / "out")
+        write("out/notes.txt", "mine")
+    assert len(pd.read_csv(tmp_path / "out/predictions.csv")) == 33

@@ -6,6 +6,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 import onevec
 from onevec.evaluation.encoders import CharacterTfidf
+from onevec.models.sentence_model import SentenceModel
 from onevec.tools import cache as vector_cache
 from onevec.tools import encoding, index, spelling
 
@@ -167,3 +168,28 @@ def test_each_warning_comes_once_and_again_from_the_cache(search, encoded):
 def test_a_query_in_unknown_letters_is_named_by_its_row(search, encoded, write):
     with pytest.warns(onevec.AlphabetWarning, match="letters of query 4, so"):
         search("--queries", write("q.txt", "a\n\nb\n雨"))
+
+
+def test_a_save_while_the_model_opens_does_not_poison_the_cache(
+    model, tokenizer, tmp_path, monkeypatch
+):
+    newer, load = tiny.lively(tiny.model(tokenizer, "vlaro", seed=1)), SentenceModel.load
+
+    def save_after(*arguments):
+        monkeypatch.setattr(SentenceModel, "load", load)
+        loaded = load(*arguments)
+        newer.save(tmp_path / "tiny")
+        return loaded
+
+    monkeypatch.setattr(SentenceModel, "load", save_after)
+    onevec.Index(tiny.SENTENCES, tmp_path / "tiny", cache=True)
+    index = onevec.Index(tiny.SENTENCES, tmp_path / "tiny", cache=True, spelling=False)
+    np.testing.assert_allclose(index.scores(tiny.SENTENCES).diagonal(), 1, atol=1e-5)
+
+
+def test_a_header_reaches_the_queries_and_costs_plain_text_no_line(command, model, write):
+    queries = write("q.csv", "What they asked\nIs it late?\nIs it cold?\n")
+    arguments = "search", "--queries", queries, write("a.txt", "One.\nTwo."), "--model", "tiny"
+    assert "--queries-header 1" in command(*arguments)[2]
+    for flag in ("--header", "--queries-header"):
+        assert len(command(*arguments, flag, 1)[1].splitlines()) == 2 * 2

@@ -20,7 +20,7 @@ from onevec.tools.recipes import RECIPES
 from onevec.training.pretraining import Pretraining
 
 PAIRS = sample.table("training")[["es", "en"]][:120]
-DEV_SPLIT = Selection((corpora.TEXT,), (corpora.TARGET,), dev_rows=training.DEV_ROWS)
+DEV_SPLIT = Selection((corpora.TEXT,), ("en",), dev_rows=training.DEV_ROWS)
 QUICKLY = "--steps", 4, "--output", "out"
 
 
@@ -31,8 +31,7 @@ def pairs_file(write):
 
 def read_pairs(paths, columns=()):
     (source,) = corpora.pair_sources(paths, list(columns), Reading())
-    rows = [row.texts for row in source.rows()]
-    return [row[::-1] for row in rows] if source.languages[0] == corpora.TARGET else rows
+    return [row.texts for row in source.rows()]
 
 
 def sources_of(path):
@@ -181,3 +180,39 @@ def test_unfit_text_leaves_nothing_behind(command, write, tmp_path, files, cause
     code, _, message = command("train", *paths, "--recipe", "vlaro", *QUICKLY)
     assert code == 1 and cause in message
     assert set(tmp_path.iterdir()) == set(paths)
+
+
+def test_notes_and_links_are_no_languages(write):
+    rows = PAIRS[["en", "es"]].set_axis(["English", "Spanish"], axis=1)
+    path = write("a.csv", rows.assign(url="https://a.org/?b", doc="The news").to_csv(index=False))
+    assert read_pairs([path]) == PAIRS.to_numpy().tolist()
+
+
+@pytest.mark.parametrize("form", ["{}.{}", "{}_{}.txt"])
+def test_aligned_files_find_their_partners_and_skip_a_header(write, form):
+    names = [(stem, side) for side in ("en", "es") for stem in "xy"]
+    paths = [write(form.format(*name), "title\n{} in {}\n".format(*name)) for name in names]
+    sources = corpora.pair_sources(paths, [], Reading(header=1))
+    found = [row.texts for source in sources for row in source.rows()]
+    assert found == [["x in es", "x in en"], ["y in es", "y in en"]]
+    for pair in (paths[:2], [paths[2]] * 2):
+        with pytest.raises(onevec.OnevecError, match="one language"):
+            corpora.pair_sources(pair, [], Reading())
+
+
+def test_a_model_knows_the_names_of_its_target_languages(command, write):
+    rows = sample.table("training")[:40]
+    tables = [write(f"{n}.csv", rows[["hu", n]].to_csv(index=False)) for n in ("en", "es")]
+    messages = command("train", *tables, "--recipe", "laro", *QUICKLY)[2]
+    assert "en.csv: column hu into column en, header in line 1, 40 rows." in messages
+    model = onevec.load("out")
+    vector = model.encode("Esik.")
+    assert model.decode(vector, language="en", max_tokens=4) == model.decode(vector, max_tokens=4)
+    with pytest.raises(onevec.OnevecError, match="one of: en, es"):
+        model.decode(vector, language="hu")
+
+
+def test_a_work_folder_of_the_users_is_left_alone(command, pairs_file, write):
+    notes = write(".out.training/notes.txt", "mine")
+    assert "no run of onevec" in command("train", pairs_file, "--recipe", "laro", *QUICKLY)[2]
+    assert notes.read_text() == "mine"

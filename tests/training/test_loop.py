@@ -1,3 +1,4 @@
+import signal
 from dataclasses import replace
 from itertools import islice
 from resource import RLIMIT_FSIZE, getrlimit, setrlimit
@@ -16,6 +17,7 @@ from onevec.data.batching import Batching, TokenisedCorpus
 from onevec.data.corpus import write_arrow
 from onevec.data.tokenizer import SCHEMA
 from onevec.models.cost import training_flops
+from onevec.training import loop
 from onevec.training.collation import Collator
 from onevec.training.loop import Share, train
 from onevec.training.losses import Reconstruction
@@ -169,3 +171,29 @@ def test_the_reported_epochs_and_arithmetic_are_those_of_the_batches(
     assert summary["epochs"] == pytest.approx(read / objective.corpus.lengths.sum(), rel=0.03)
     flops = training_flops(objective.model, read, read)
     assert 400 * objective.flops_per_step() == pytest.approx(flops, rel=0.03)
+
+
+@pytest.mark.parametrize("cause", ["interrupt", "time"])
+def test_a_checkpoint_between_two_logs_resumes_exactly(
+    tokenizer, pairs, tmp_path, monkeypatch, cause
+):
+    monkeypatch.setattr(loop, "LOG_POINTS", 2)
+    whole, stopped, resumed = (worker.objective(tokenizer, pairs, "vlaro", 0.1) for _ in range(3))
+    expected = run(whole, tmp_path / "whole")
+
+    def stop(_, batch, __):
+        if cause == "interrupt" and batch[0].step == 7:
+            signal.raise_signal(signal.SIGINT)
+        elif batch[0].step == 8:
+            raise KeyboardInterrupt
+
+    stopped.register_forward_hook(stop)
+    with pytest.raises(KeyboardInterrupt):
+        run(stopped, tmp_path, QUIET if cause == "interrupt" else worker.RUNTIME)
+    assert torch.load(tmp_path / "checkpoint.pt")["step"] == 8
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    found = run(resumed, tmp_path)
+    pd.testing.assert_frame_equal(
+        *(t.drop(columns="seconds") for t in (found, expected)), check_exact=True
+    )
+    torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), atol=0, rtol=0)

@@ -43,6 +43,7 @@ def test_a_killed_run_resumes_bit_for_bit(tokenizer, sentences, pairs, tmp_path,
     run("whole", "finish")
     assert run("killed", "save:4") == 3
     assert run("killed", "step:8") in (7, 8)  # its partner's death may stop a process in mid-save
+    assert run("killed", "term:9") == 10
     run("killed", "finish")
     whole, resumed = (tmp_path / name for name in ("whole", "killed"))
     torch.testing.assert_close(

@@ -14,7 +14,7 @@ import yaml
 
 from onevec.errors import OnevecError
 from onevec.files import only_run
-from onevec.study import measurements, params, project, runner
+from onevec.study import measurements, ownership, params, project, runner
 from onevec.study.execution import execute_uses
 from onevec.study.record import published_record
 from onevec_book.bundle import CARD
@@ -118,6 +118,7 @@ def build_book(resolved: dict[str, Any], executed: list[Path], destination: Path
 def run_study(resolved: dict[str, Any], only: str | None = None, fresh: bool = False) -> Path:
     """Execute the chapters and build their book. Returns its first page, or the one notebook."""
     folder = params.output_folder(resolved)
+    ownership.claim(folder)
     with only_run(folder):
         executed = runner.run(resolved, only, fresh)
         return executed[0] if only else build_book(resolved, executed, folder / "book")
@@ -129,5 +130,6 @@ def published_book() -> Path:
     build, jobs = Path("book/_build").resolve(), min(joblib.cpu_count(), BOOK_JOBS)
     settings = {"published": True, "output_dir": str(build), "jobs": jobs}
     resolved = params.resolve(params.read_params(project.RESULTS / "params.yaml") | settings)
+    ownership.claim(build)
     with only_run(build):
         return build_book(resolved, runner.run(resolved), build)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from onevec.data.corpus import open_split
 from onevec.data.packing import cut_by_tokens
-from onevec.errors import OnevecError
+from onevec.errors import OnevecError, check_choice
 
 POOL_ROWS = 32_768
 PAPER_BUCKETS = ((32, 256), (64, 128), (np.inf, 64))  # (longest sentence, sentences a batch)
@@ -121,6 +121,8 @@ def batch_rows(
     """
     groups = list(corpus.groups.values())
     if not corpus.paired:
+        if batching.language:
+            check_choice("language", batching.language, [name for name, _ in corpus.groups])
         everything = np.arange(len(corpus), dtype=np.int32)
         groups = [corpus.groups[batching.language, ""] if batching.language else everything]
     streams = [

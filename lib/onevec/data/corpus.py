@@ -88,7 +88,7 @@ class _FirstPass:
             labels = [pa.repeat(label, len(texts)) for label in stratum]
             return pa.table([texts, targets, *labels], schema=SCHEMA)
 
-        rows = source.rows()
+        rows = source.rows(announce=[side] if other is None else [side, other])
         head = list(islice(rows, CHUNK_ROWS))
         ratio = typical_ratio(head)
         for raw in chain(head, rows):

@@ -1,28 +1,41 @@
 """Each kind of table file as rows of cells, with the line on which each row starts."""
 
 import csv
+import html
 import json
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from onevec.data.readers import MAX_UNPACKED_BYTES, opened, opened_text, read_lines
+from onevec.data.readers import MAX_UNPACKED_BYTES, opened, opened_text, read_lines, suffix_of
 from onevec.errors import OnevecError
 
 Cells = list[str | None]  # None: a record has no text under that name
 Rows = Iterator[tuple[int, Cells]]
 Records = Iterator[tuple[int, Any]]
 
-NAMING_RECORDS = 20
+WHOLE_LINES = "\0"  # a separator that no text has
+MAX_COLUMNS = 1000
 _SPREADSHEET_QUOTED = re.compile(r'"(?:[^"]|"")*""(?:[^"]|"")*"')
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+_CUE = re.compile(r"^.*-->.*(?:\n.+)*", re.MULTILINE)
+_CUE_MARKUP = re.compile(r"</?\w[^<>]*>|\{\\[^{}]*\}")
 
 
-def quoted_rows(lines: Iterable[str], separator: str, path: Path) -> Rows:
+def filled(cells: Cells) -> list[str]:
+    return [cell.strip() for cell in cells if cell and cell.strip()]
+
+
+def text_rows(lines: Iterable[str], separator: str, quoted: bool, path: Path) -> Rows:
+    if quoted and len(separator) > 1:
+        raise OnevecError(f"{path}: quoted cells need a separator of one character.")
+    return _quoted_rows(lines, separator, path) if quoted else _raw_rows(lines, separator)
+
+
+def _quoted_rows(lines: Iterable[str], separator: str, path: Path) -> Rows:
     reader, start = csv.reader((f"{x}\n" for x in lines), delimiter=separator, strict=True), 1
     try:
         for cells in reader:
@@ -32,7 +45,7 @@ def quoted_rows(lines: Iterable[str], separator: str, path: Path) -> Rows:
         raise OnevecError(f"{path}, line {start}: unbalanced quotes ({error}).") from error
 
 
-def raw_rows(lines: Iterable[str], separator: str) -> Rows:
+def _raw_rows(lines: Iterable[str], separator: str) -> Rows:
     """A sentence may open with a quotation mark, so only unmistakable quoting is undone."""
     for number, line in enumerate(lines, start=1):
         cells = line.split(separator)
@@ -76,9 +89,10 @@ def sheet_rows(path: Path, sheet: str) -> Rows:
             "in a params file."
         )
     chosen = sheets[sheet or filled[0]]
-    first = chosen.start[0] + 1 if chosen.start else 1
-    for number, row in enumerate(chosen.to_python(), start=first):
-        yield number, [_text(cell) for cell in row]
+    above, left = chosen.start or (0, 0)  # calamine leaves out the empty rows and columns before
+    yield from ((number, []) for number in range(1, above + 1))
+    for number, row in enumerate(chosen.to_python(), start=above + 1):
+        yield number, [*[""] * left, *map(_text, row)]
 
 
 def _json_lines(path: Path, encoding: str, member: str = "") -> Records:
@@ -105,11 +119,16 @@ def json_records(path: Path, encoding: str, member: str = "") -> Records:
 
 
 def parquet_records(path: Path, encoding: str, member: str = "") -> Records:
+    import pyarrow as pa
     import pyarrow.parquet as pq
+
+    def flat(table: pa.Table) -> pa.Table:
+        return flat(table.flatten()) if any(map(pa.types.is_struct, table.schema.types)) else table
 
     try:
         batches = pq.ParquetFile(path).iter_batches(1000)
-        yield from enumerate((row for batch in batches for row in batch.to_pylist()), start=1)
+        rows = (row for batch in batches for row in flat(pa.table(batch)).to_pylist())
+        yield from enumerate(rows, start=1)
     except (OSError, ValueError) as error:
         raise OnevecError(f"Cannot read {path} as Parquet: {error}") from error
 
@@ -122,26 +141,42 @@ def _segment(element: ElementTree.Element) -> str:
 
 def tmx_records(path: Path, encoding: str, member: str = "") -> Records:
     """Each translation unit by language. XML names its own encoding."""
-    languages, number, body = dict[str, str](), 0, None
+    number, body = 0, None
     try:
         with opened(path, member) as file:
             for event, element in ElementTree.iterparse(file, ("start", "end")):
                 body = element if element.tag == "body" else body
                 if (event, element.tag) == ("end", "tu") and body is not None:
                     texts = {
-                        re.split("[-_]", side.get(_LANGUAGE) or side.get("lang", ""))[0].lower(): (
+                        side.get(_LANGUAGE) or side.get("lang", ""): (
                             "".join(map(_segment, side.findall("seg")))
                         )
                         for side in element.findall("tuv")
                     }
-                    languages |= dict.fromkeys(texts, "")
-                    yield (number := number + 1), languages | texts
+                    yield (number := number + 1), texts
                     body.clear()
     except ElementTree.ParseError as error:
         raise OnevecError(f"Cannot read {path} as TMX: {error}") from error
 
 
+def subtitle_records(path: Path, encoding: str, member: str = "") -> Records:
+    """Each cue's text, on one line and without its markup."""
+    import pysubs2
+
+    _check_size(path, path.stat().st_size)
+    text, kind = "\n".join(read_lines(path, encoding, member)), suffix_of(path, member)[1:]
+    # pysubs2 would take WebVTT's comments, and its cues' names, for text.
+    cues = "\n\n".join(_CUE.findall(text)) if kind == "vtt" else text
+    events = pysubs2.SSAFile.from_string(cues, kind, keep_html_tags=True)
+    if text.strip() not in ("", "WEBVTT") and not events:
+        raise OnevecError(f"Cannot read {path} as subtitles: it has no line of times.")
+    for number, event in enumerate(events, start=1):
+        words = _CUE_MARKUP.sub("", event.text).replace("\\N", " ").split()
+        yield number, html.unescape(" ".join(words)) if kind == "vtt" else " ".join(words)
+
+
 RECORDS = {
+    **dict.fromkeys([".srt", ".vtt"], subtitle_records),
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], json_records),
     ".parquet": parquet_records,
     ".tmx": tmx_records,
@@ -152,22 +187,34 @@ def column_name(header: str) -> str:
     return re.sub(r"[\s_-]+", "_", header.strip().strip('"').casefold())
 
 
-def _fields(record: Any) -> dict[str, str | None]:
-    """`{"translation": {"en": ...}}` has the field `en`, and a bare string the field `text`."""
-    if not isinstance(record, dict):
-        return {"text": _text(record)}
-    nested = (inner for inner in record.values() if isinstance(inner, dict))
-    pairs = chain(*(inner.items() for inner in nested), record.items())
-    return {column_name(name): _text(v) for name, v in pairs if not isinstance(v, dict)}
+def _fields(record: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """`{"a": {"b": ...}}` has the field `a.b`, and a bare string the field `text`."""
+    if isinstance(record, dict):
+        for name, value in record.items():
+            yield from _fields(value, f"{path}.{name}" if path else name)
+    elif path or record is not None:
+        yield path or "text", record
 
 
-def record_rows(records: Records) -> Rows:
-    """A header of the first records' names, as row 0, and then each record under it."""
-    head = list(islice(records, NAMING_RECORDS))
-    names = list(
-        dict.fromkeys(n for _, record in head if record is not None for n in _fields(record))
-    )
-    yield 0, [*names]
-    for number, record in chain(head, records):
-        fields = _fields(record)
-        yield number, [""] * len(names) if record is None else [fields.get(n) for n in names]
+def record_rows(path: Path, encoding: str, member: str = "") -> Rows:
+    """A header of all the records' names, as row 0, and then each record under it."""
+    suffix, spelt = suffix_of(path, member), dict[str, None]()
+    for number, record in RECORDS[suffix](path, encoding, member):
+        spelt.update((name, None) for name, _ in _fields(record))
+        if len(spelt) > MAX_COLUMNS:
+            raise OnevecError(f"{path} has over {MAX_COLUMNS:,} different keys by row {number}.")
+        if suffix == ".parquet":  # whose rows all have the same names
+            break
+    titles: dict[str, str] = {}
+    for name in spelt:
+        titles.setdefault(column_name(name), name)
+    places = {name: list(titles).index(column_name(name)) for name in spelt}
+    yield 0, [*titles.values()]
+    for number, record in RECORDS[suffix](path, encoding, member):
+        # A translation unit need not have every language.
+        cells: Cells = ["" if record is None or suffix == ".tmx" else None] * len(titles)
+        for name, value in _fields(record):
+            if cells[places[name]]:
+                raise OnevecError(f"{path}, line {number}: two keys are named {name!r}.")
+            cells[places[name]] = _text(value)
+        yield number, cells

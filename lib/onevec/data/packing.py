@@ -28,8 +28,8 @@ class Packed(NamedTuple):
     def ragged(self) -> bool:
         return len(self.ids) != self.mask.numel()
 
-    def to(self, device: torch.device) -> "Packed":
-        return Packed(*(tensor.to(device) for tensor in self))
+    def to(self, device: torch.device, non_blocking: bool = False) -> "Packed":
+        return Packed(*(tensor.to(device, non_blocking=non_blocking) for tensor in self))
 
     def pad(self, values: Tensor, fill: float = 0) -> Tensor:
         """(T, ...) to (B, L, ...)."""

@@ -1,12 +1,10 @@
 """Reading lines, from plain or compressed files. Every reader streams."""
 
 import io
-import lzma
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,8 +15,7 @@ from onevec.errors import OnevecError
 MAX_LINE_CHARACTERS = 100_000
 # A file may unpack to this much, or to so many times its size. Text shrinks to about a fifth.
 MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO = 200_000_000, 100
-COMPRESSED = (".gz", ".bz2", ".xz")
-_DAMAGE = (OSError, LookupError, EOFError, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 
 
 def suffix_of(path: Path, member: str = "") -> str:
@@ -36,7 +33,10 @@ class _Bounded(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self.file.read(len(buffer))
+        try:
+            data = self.file.read(len(buffer))
+        except Exception as error:  # each library that unpacks has a kind of its own
+            raise OnevecError(f"Cannot read {self.path}: {error}") from error
         self.left -= len(data)
         if self.left < 0:
             raise OnevecError(
@@ -53,9 +53,11 @@ def opened(path: Path, member: str = "") -> Iterator[IO[bytes]]:
     try:
         if path.exists() and not path.is_file():  # a pipe would lose the rows that were looked at
             raise OnevecError(f"{path} is not a file. Save the text to one.")
+        if path.suffix.lower() == ".zip" and not member:
+            raise OnevecError(f"{path} is a zip archive. Unpack it, or name its `member`.")
         with zipfile.Path(path, member).open("rb") if member else xopen(path, "rb", threads=0) as f:
             yield io.BufferedReader(_Bounded(f, path))
-    except _DAMAGE as error:
+    except (OSError, LookupError, zipfile.BadZipFile) as error:
         raise OnevecError(f"Cannot read {path}: {error}") from error
 
 
@@ -93,10 +95,12 @@ def read_lines(path: Path, encoding: str = "utf-8-sig", member: str = "") -> Ite
             yield line
 
 
-def read_aligned(first: Path, second: Path, encoding: str = "utf-8-sig") -> Iterator[list[str]]:
+def read_aligned(
+    first: Path, second: Path, encoding: str = "utf-8-sig", header: int = 0
+) -> Iterator[list[str]]:
     """Moses-style pairs: line i of one file translates line i of the other."""
     both = zip_longest(read_lines(first, encoding), read_lines(second, encoding))
-    for number, (left, right) in enumerate(both, start=1):
+    for number, (left, right) in islice(enumerate(both, start=1), header, None):
         if left is not None and right is not None:
             yield [left, right]
         elif (left or right or "").strip():

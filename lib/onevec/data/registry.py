@@ -2,13 +2,15 @@
 
 import csv
 import os
+import shutil
 import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from onevec.errors import OnevecError
-from onevec.files import sha256
+from onevec.files import replacing, sha256
 
 TABLE = Path(__file__).with_name("registry.tsv")
 BUSY = (429, 500, 502, 503, 504)
@@ -50,19 +52,37 @@ def data_folder() -> Path:
     return Path(os.environ.get("ONEVEC_DATA") or pooch.os_cache("onevec")).expanduser()
 
 
-def _download(file: RegisteredFile, target: Path) -> None:
+def _is_passing(error: OSError) -> bool:
+    """A busy server or a dropped connection. Offline, none is made, and waiting would not help."""
+    from requests import exceptions
+    from urllib3.exceptions import ProtocolError, ReadTimeoutError, SSLError
+
+    if isinstance(error, exceptions.HTTPError) and error.response is not None:
+        return error.response.status_code in BUSY
+    causes = ProtocolError, ReadTimeoutError, SSLError
+    return any(isinstance(cause, causes) for cause in error.args)
+
+
+def _download(file: RegisteredFile, folder: str) -> Path:
     import pooch
 
-    for wait in (*RETRY_SECONDS, None):
+    waits = iter(RETRY_SECONDS)
+    while True:
         try:
-            pooch.retrieve(file.url, f"sha256:{file.sha256}", fname=target.name, path=target.parent)
-            return
+            return Path(pooch.retrieve(file.url, f"sha256:{file.sha256}", "file", folder))
         except OSError as error:
-            answer = getattr(error, "response", None)
-            if wait is None or answer is None or answer.status_code not in BUSY:
+            if not _is_passing(error) or (wait := next(waits, None)) is None:
                 raise
-            asked = answer.headers.get("Retry-After", "")
+            answer = getattr(error, "response", None)
+            asked = "" if answer is None else answer.headers.get("Retry-After", "")
             time.sleep(min(int(asked), MAX_WAIT_SECONDS) if asked.isdecimal() else wait)
+
+
+def _install(file: RegisteredFile, target: Path) -> None:
+    with replacing(target) as scratch, TemporaryDirectory(dir=scratch.parent) as folder:
+        shutil.copyfile(_download(file, folder), scratch)
+        if target.exists():  # the user may have put it there
+            shutil.copy2(target, f"{target}.{sha256(target)[:8]}.replaced")
 
 
 def fetch(file: RegisteredFile) -> Path:
@@ -72,7 +92,7 @@ def fetch(file: RegisteredFile) -> Path:
         return target  # checked here, because pooch wants a folder that it can write to
     state = "has the wrong checksum" if target.exists() else "is missing"
     try:
-        _download(file, target)
+        _install(file, target)
     except (OSError, ValueError) as error:
         cause = "it came with the wrong checksum" if type(error) is ValueError else error
         raise OnevecError(

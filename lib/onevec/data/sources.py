@@ -1,22 +1,38 @@
 """Where training text comes from: the registry, the user's files, and the Hub."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from onevec.data import registry
 from onevec.data.documents import read_exams, read_tei
 from onevec.data.readers import read_aligned
-from onevec.data.tables import Reading, Table, read_sentences
+from onevec.data.tables import Reading, Table, announced, sentences_of, under
 from onevec.errors import OnevecError
 from onevec.files import sha256
 
 OPUS_100 = "Helsinki-NLP/opus-100"
 COLLECTIONS = (*registry.collections("training"), "opus-100", "sample")
+SAMPLE = Path(__file__).parent / "sample"
 
-Strings = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _code(name: str) -> str:
+    if not re.fullmatch(r"[\w-]+", name):
+        raise ValueError(
+            'a name has letters, digits and hyphens. Give papermill a list as -y "NAME: [a, b]"'
+        )
+    return name
+
+
+Strings = Annotated[list[str], BeforeValidator(_listed)]
+Codes = Annotated[list[Annotated[str, AfterValidator(_code)]], BeforeValidator(_listed)]
 Column = str | Annotated[int, Field(ge=1)]
 
 
@@ -34,7 +50,7 @@ class Source(BaseModel):
 
     format: Literal["text", "moses", "table", "tei", "hub"]
     path: Strings = Field(description="A file, the two files of a Moses pair, or a Hub name.")
-    languages: Strings = Field(min_length=1, max_length=2)
+    languages: Codes = Field(min_length=1, max_length=2)
     columns: list[Column] = Field(
         default=[], description="One for each language; default: its code."
     )
@@ -75,25 +91,36 @@ class Source(BaseModel):
         """For a stored result's key: what is read and how, and not where it lies."""
         return self.model_dump(exclude_defaults=True) | {"path": self.checksums()}
 
-    def rows(self) -> Iterator[Row]:
-        paths = self.local_paths()
+    def rows(self, announce: Sequence[int] = ()) -> Iterator[Row]:
+        """With the sides to `announce`, source first, a user's file says how it was read."""
+        rows, how = self._opened(announce)
+        is_own = announce and self.local_paths()[0].parent != SAMPLE
+        return announced(rows, how) if is_own else rows
+
+    def _opened(self, sides: Sequence[int]) -> tuple[Iterator[Row], str]:
+        paths, first = self.local_paths(), self.path[0]
         reading = Reading(self.encoding, self.header, self.quoted, self.member, self.separator)
         if self.format == "text":
-            return (Row([text]) for text in read_sentences(paths[0], None, reading, exact=False))
+            texts, how = sentences_of(paths[0], None, reading, training=True)
+            return (Row([text]) for text in texts), how
         if self.format == "tei":
-            return (Row([sentence]) for sentence in read_tei(paths[0], self.languages[0]))
+            sentences = read_tei(paths[0], self.languages[0])
+            return (Row([text]) for text in sentences), f"{first}: the sentences of its body"
         if self.format == "moses":
-            return map(Row, read_aligned(paths[0], paths[1], self.encoding))
+            pairs = read_aligned(paths[0], paths[1], self.encoding, self.header or 0)
+            files = " into ".join(self.path[side] for side in sides)
+            return map(Row, pairs), f"{files}: whole lines, {under(self.header)}"
+        columns = self.columns or self.languages
         scores = [] if self.score_column is None else [self.score_column]
         if self.format == "hub":
-            return map(self._scored, self._hub_cells([*(self.columns or self.languages), *scores]))
-        table = Table(paths[0], reading, self.columns or self.languages, exact=False)
+            how = f"{first}: " + " into ".join(f"column {columns[side]}" for side in sides)
+            return map(self._scored, self._hub_cells([*columns, *scores])), how
+        table = Table(paths[0], reading, columns, training=True)
         # With no header, and no other text in the file, the languages come in their order.
-        unnamed = not (self.columns or table.names) and len(table.sentence_places()) == len(
-            self.languages
-        )
-        places = table.sentence_places([] if unnamed else self.columns or self.languages)
-        return map(self._scored, table.rows([*places, *map(table.place, scores)], keep_empty=True))
+        if self.columns or table.names or len(places := table.sentence_places()) != len(columns):
+            places = [*map(table.place, columns)]
+        rows = table.rows([*places, *map(table.place, scores)], keep_empty=True)
+        return map(self._scored, rows), table.how([places[side] for side in sides], " into ")
 
     def _scored(self, cells: list[str]) -> Row:
         if self.score_column is None or not any(cells):
@@ -131,7 +158,7 @@ class RegisteredSource(Source):
     def identity(self) -> dict[str, Any]:
         return {"path": [file.sha256 for file in self.files]}
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self, announce: Sequence[int] = ()) -> Iterator[Row]:
         if self.files[0].format == "exams":
             return (Row([text]) for text in read_exams(self.local_paths()[0], self.languages[0]))
         return super().rows()
@@ -173,7 +200,7 @@ def _registered(collection: str) -> Iterator[Source]:
 def resolve(corpora: list[str | Source], languages: list[str]) -> list[Source]:
     """Expand collection names. `languages` says which of OPUS-100's pairs with English to take."""
     foreign = [language for language in languages if language != "en"]
-    sample = str(Path(__file__).parent / "sample" / "training.tsv")
+    sample = str(SAMPLE / "training.tsv")
     sources: list[Source] = []
     for entry in corpora:
         if isinstance(entry, Source):

@@ -9,8 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from onevec.data.readers import read_lines
 from onevec.data.sources import Column, checksum
-from onevec.data.tables import Reading, Table, text_place
-from onevec.data.tasks import SHARES, SPLITS, cut_splits, identity, labelled_table
+from onevec.data.tables import Reading, Table
+from onevec.data.tasks import SHARES, SPLITS, labelled_table, stratified
+from onevec.data.text import identity, one_spelling
 from onevec.errors import OnevecError
 
 SPLIT_NAMES = {"tr": "train", "va": "dev", "valid": "dev", "validation": "dev", "te": "test"}
@@ -33,6 +34,7 @@ class TaskFile(BaseModel):
     encoding: str = "utf-8-sig"
     header: int | None = Field(None, ge=0)
     quoted: bool | None = None
+    separator: str | None = Field(None, min_length=1)
     member: str = ""
 
     def identity(self) -> dict[str, Any]:
@@ -48,18 +50,20 @@ class TaskFile(BaseModel):
                 raise OnevecError(f"{path}: a SentEval line has a split, a label and a sentence.")
             return [[row[-1], row[1].strip(), row[0].strip()] for row in fields]
         others = [self.label_column, *filter(None, [self.split_column])]
-        table = Table(path, Reading(self.encoding, self.header, self.quoted, self.member), others)
-        places = [text_place(table, self.text_column), *map(table.place, others)]
-        return list(table.rows(places, keep_empty=True))
+        reading = Reading(self.encoding, self.header, self.quoted, self.member, self.separator)
+        table = Table(path, reading, [*filter(None, [self.text_column]), *others])
+        return list(table.read([table.text_place(self.text_column), *map(table.place, others)]))
 
     def read(self, seed: int) -> pd.DataFrame:
         rows = self._rows()
-        if self.labels:
-            if unknown := {row[1] for row in rows if any(row)} - set(self.labels):
+        classes = one_spelling([*self.labels, *(row[1] for row in rows)])
+        rows = [[text, classes[label], *rest] for text, label, *rest in rows]
+        if names := {classes[label]: name for label, name in self.labels.items()}:
+            if unknown := {row[1] for row in rows if any(row)} - set(names):
                 raise OnevecError(
                     f"{self.path} has the label {min(unknown)!r}, which `labels` lacks."
                 )
-            folded = ([text, self.labels.get(label, ""), *rest] for text, label, *rest in rows)
+            folded = ([text, names.get(label, ""), *rest] for text, label, *rest in rows)
             kept = [[str(cell) for cell in row] for row in folded if row[1] is not None]
             return task_from_rows(
                 kept, self.path, seed, {"with a dropped label": len(rows) - len(kept)}
@@ -116,7 +120,7 @@ def task_from_rows(
             f"{source}: of {read:,} rows, {len(task):,} are used. Dropped: {reasons}.",
             file=sys.stderr,
         )
-    task = cut_splits(task, seed, missing)
+    task = stratified(task, seed, missing)
     for split in SPLITS:
         if task.loc[task["split"] == split, "label"].nunique() < 2:
             raise OnevecError(

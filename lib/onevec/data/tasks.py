@@ -28,20 +28,20 @@ def labelled_table(rows: Iterable[Iterable[Any]], split: str = "train") -> pd.Da
     return table.assign(split=split)
 
 
-def identity(text: str) -> str:
-    """Alike for sentences that differ only in case, punctuation and spacing."""
+def loose_identity(text: str) -> str:
+    """For public sets, which are tokenised in many ways: punctuation makes no difference."""
     return str(key(text) or text)  # a text with no words, such as an emoji, has the key 0
 
 
 def _without_leaks(task: pd.DataFrame) -> pd.DataFrame:
     """Keep each sentence in one split: test before dev before train."""
     rank = task["split"].map(SPLITS.index)
-    return task[rank == rank.groupby(task["text"].map(identity)).transform("max")].reset_index(
-        drop=True
-    )
+    return task[
+        rank == rank.groupby(task["text"].map(loose_identity)).transform("max")
+    ].reset_index(drop=True)
 
 
-def cut_splits(task: pd.DataFrame, seed: int, splits: Iterable[str] = SHARES) -> pd.DataFrame:
+def stratified(task: pd.DataFrame, seed: int, splits: Iterable[str]) -> pd.DataFrame:
     """Shuffle fully, and move a stratified share of the training rows into each of `splits`."""
     task = task.sample(frac=1, random_state=seed).reset_index(drop=True)
     for _, rows in task[task["split"] == "train"].groupby("label"):
@@ -50,7 +50,11 @@ def cut_splits(task: pd.DataFrame, seed: int, splits: Iterable[str] = SHARES) ->
             size = max(1, round(len(rows) * SHARES[split]))
             task.loc[rows.index[start : start + size], "split"] = split
             start += size
-    return _without_leaks(task)
+    return task
+
+
+def cut_splits(task: pd.DataFrame, seed: int, splits: Iterable[str] = SHARES) -> pd.DataFrame:
+    return _without_leaks(stratified(task, seed, splits))
 
 
 def _balanced(task: pd.DataFrame) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from collections.abc import Iterable
 
 import regex
 from xxhash import xxh3_64_intdigest
@@ -10,7 +11,12 @@ from xxhash import xxh3_64_intdigest
 # Joiners (U+200C, U+200D) stay: they are part of the spelling in Persian and Indic scripts.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _ENTITY = re.compile(r"&#?\w+;")
-_NOT_WORD = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+# Punctuation is typed in many ways. Symbols carry meaning, and so does a number's minus sign.
+_MEANINGLESS = regex.compile(r"[^\p{L}\p{M}\p{N}\p{Sm}\p{Sc}\p{So}#%]+")
+_MINUS = regex.compile(r"(?<=^|[ (])-(?=\d)")
+_WORDY = regex.compile(r"[\p{L}\p{M}\p{N}]")
+_CLOSING = regex.compile(r"(?<=[^\p{STerm}…])[\p{STerm}…]+$")
+_WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0+")
 
 
 def normalise(text: str) -> str:
@@ -21,6 +27,22 @@ def normalise(text: str) -> str:
 
 
 def key(normalised: str) -> int:
-    """A 64-bit hash that ignores case, punctuation and spacing; 0 if nothing else is there."""
-    folded = _NOT_WORD.sub("", normalised.casefold())
-    return xxh3_64_intdigest(folded.encode()) if folded else 0
+    """For corpora: a 64-bit hash that ignores case, punctuation and spacing; 0 without a word."""
+    signed = _MINUS.sub("−", normalised) if "-" in normalised else normalised
+    folded = _MEANINGLESS.sub("", signed.casefold())
+    return xxh3_64_intdigest(folded.encode()) if _WORDY.search(folded) else 0
+
+
+def identity(text: str) -> str:
+    """For a user's rows: alike only where case, spacing or a closing mark is all that differs."""
+    return _CLOSING.sub("", "".join(normalise(text).casefold().split()))
+
+
+def one_spelling(labels: Iterable[str]) -> dict[str, str]:
+    """Each label's class. `1` and `1.0` are one, as are composed and combining accents."""
+    classes: dict[str, list[str]] = {}
+    for label in dict.fromkeys(labels):
+        plain = normalise(label)
+        whole = _WHOLE_NUMBER.fullmatch(plain)
+        classes.setdefault(whole[1] if whole else plain, []).append(label)
+    return {label: min(alike, key=len) for alike in classes.values() for label in alike}

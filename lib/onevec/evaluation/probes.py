@@ -14,11 +14,14 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
+from onevec.data.tasks import SPLITS
+from onevec.errors import check_choice
+
 STRENGTHS = (1e-3, 1e-2, 1e-1, 1.0, 10.0, 100.0)  # scikit-learn's C
-MAX_FACTORISED_CLASSES = 8  # the Hessian grows with the square of the classes
 
 
 def split_of(task: pd.DataFrame, split: str) -> tuple[list[str], np.ndarray]:
+    check_choice("split", split, SPLITS)
     rows = task[task["split"] == split]
     return list(rows["text"]), rows["label"].to_numpy(str)
 
@@ -28,6 +31,8 @@ def capped(task: pd.DataFrame, **rows: int) -> pd.DataFrame:
 
     A task's rows are shuffled already, so its first are a random part.
     """
+    for split in rows:
+        check_choice("split", split, SPLITS)
     cap = task["split"].map(lambda split: rows.get(split) or len(task)).astype(int)
     classes = task.groupby(["split", "label"])
     share = classes["text"].transform("size") / task.groupby("split")["text"].transform("size")
@@ -55,8 +60,8 @@ def fit_frozen(encode: Callable[[list[str]], Any], task: pd.DataFrame) -> tuple[
     vectors, dev_vectors = encode(train_text).astype(np.float64), encode(dev_text)
     # TF-IDF rows have unit length already, and centring would make them dense.
     sparse = issparse(vectors)
-    many = len(set(labels)) > MAX_FACTORISED_CLASSES
-    solver = "newton-cg" if sparse or many else "newton-cholesky"
+    # The Hessian grows with the square of the classes, so it is factorised only for two.
+    solver = "newton-cg" if sparse or len(set(labels)) > 2 else "newton-cholesky"
     head = LogisticRegression(solver=solver, max_iter=1000, warm_start=True)
     probe = make_pipeline("passthrough" if sparse else StandardScaler(), head)
     candidates = []

@@ -1,7 +1,9 @@
 """A search for a classifier's settings: Optuna's TPE with Hyperband, or a plain grid."""
 
+import sqlite3
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -77,7 +79,11 @@ def _next_trial(
         study_name="search",  # Hyperband deals trials into brackets by this name
         direction="maximize",
         sampler=optuna.samplers.TPESampler(
-            n_startup_trials=RANDOM_TRIALS, seed=(search.standard.seed * 1000 + len(done)) % 2**32
+            n_startup_trials=RANDOM_TRIALS,
+            seed=(search.standard.seed * 1000 + len(done)) % 2**32,
+            # Optuna 4 and 5 have other defaults for these two.
+            multivariate=True,
+            constant_liar=True,
         ),
         pruner=optuna.pruners.NopPruner()
         if search.grid
@@ -119,8 +125,10 @@ def run_search(search: Search, fit: Fit, database: Path, name: str) -> Outcome:
     search = replace(search, standard=replace(search.standard, seed=seed))
     database.parent.mkdir(parents=True, exist_ok=True)
     optuna.logging.set_verbosity(optuna.logging.ERROR)
+    # Not by URL, in which a path's % or ? would mean something else in each SQLAlchemy.
+    connect = partial(sqlite3.connect, database, check_same_thread=False)
     stored = optuna.create_study(
-        storage=f"sqlite:///{database}",
+        storage=optuna.storages.RDBStorage("sqlite:///unused", {"creator": connect}),
         study_name="search",
         direction="maximize",
         load_if_exists=True,

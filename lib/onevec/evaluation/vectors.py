@@ -10,6 +10,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
+from onevec.errors import check_choice
 from onevec.files import replacing
 from onevec.models.encoder import pool, token_states
 from onevec.models.sentence_model import SentenceModel
@@ -62,6 +63,7 @@ def save_vectors(path: Path, vectors: dict[str, Any]) -> None:
 
 def load_vectors(path: Path, pooling: str = "encoder") -> Any:
     with np.load(path) as stored:
+        check_choice("pooling", pooling, list(stored) if "encoder" in stored else ["encoder"])
         return stored[pooling] if "encoder" in stored else sparse.load_npz(path)
 
 

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from onevec.errors import OnevecError
+from onevec.errors import OnevecError, check_choices
 
 Pooling = Literal["mean", "max", "first", "weighted"]
+LatentKind = Literal["gaussian", "linear", "point"]
+UNNAMED_TARGET = "target"  # a target language that the training files did not name
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class Architecture:
     max_tokens: int = 128
     dropout: float = 0.1
     pooling: Pooling = "mean"
-    latent: Literal["gaussian", "linear", "point"] = "gaussian"
+    latent: LatentKind = "gaussian"
     latent_norm: bool = False
     decoder: Literal["gru", "gru-causal", "transformer", "none"] = "gru"
     decoder_layers: int = 2
@@ -29,6 +31,7 @@ class Architecture:
     target_languages: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        check_choices(self)
         if self.width % self.heads and not self.start:
             divisors = [n for n in range(1, self.width + 1) if self.width % n == 0]
             valid = min(divisors, key=lambda n: abs(n - self.heads))

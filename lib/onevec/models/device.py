@@ -1,5 +1,6 @@
 """Choosing a device that this build of torch can really run on."""
 
+import os
 import warnings
 from functools import cache
 
@@ -19,15 +20,34 @@ def _fault(device: torch.device) -> str:
     return ""
 
 
+@cache
+def _pass_over(device: torch.device, fault: str) -> None:
+    warnings.warn(f"torch cannot run on {device}, so it is not used: {fault}", stacklevel=1)
+
+
+def is_distributed() -> bool:
+    return int(os.environ.get("WORLD_SIZE", 1)) > 1
+
+
+def _own(name: str | torch.device) -> torch.device:
+    """Of several processes, each touches only its own GPU, as accelerate numbers them."""
+    if str(name) == "cuda" and is_distributed():
+        rank = int(os.environ.get("LOCAL_RANK", 0))
+        return torch.device("cuda", rank % torch.cuda.device_count())
+    return torch.device(name)
+
+
 def choose_device(name: str | torch.device = "auto") -> torch.device:
-    """`auto` takes CUDA, then MPS, then the CPU."""
+    """`auto` takes CUDA, then MPS, then the CPU. Processes must agree, so they take no second."""
     present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
     if name == "auto":
-        devices = (torch.device(kind) for kind, there in present.items() if there)
-        return next(device for device in devices if not _fault(device))
+        for name in filter(present.get, present):
+            if is_distributed() or not (fault := _fault(_own(name))):
+                break
+            _pass_over(_own(name), fault)
     kind, _, number = str(name).partition(":")
     if kind not in present or not (number.isdecimal() or kind == str(name)):
         raise OnevecError(f"The device {name!r} is not auto, cpu, cuda, cuda:N or mps.")
-    if fault := _fault(torch.device(name)) if present[kind] else "it finds no such device":
-        raise OnevecError(f"torch cannot run on {name}: {fault}. Use auto or cpu.")
-    return torch.device(name)
+    if fault := _fault(_own(name)) if present[kind] else "it finds no such device":
+        raise OnevecError(f"torch cannot run on {name}: {fault}. Use cpu.")
+    return _own(name)

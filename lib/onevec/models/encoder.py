@@ -1,13 +1,13 @@
 """A stock `transformers` encoder, run on packed tokens, and pooling."""
 
-from typing import Any
+from typing import Any, get_args
 
 import torch
 from torch import Tensor, nn
 from transformers import AlbertConfig, AutoModel, BertConfig, PreTrainedTokenizerFast
 
 from onevec.data.packing import Packed
-from onevec.errors import CannotLoad
+from onevec.errors import CannotLoad, OnevecError, check_choice
 from onevec.models.architecture import Architecture, Pooling
 from onevec.models.layers import attend, dropout, project, run_layer
 
@@ -39,9 +39,17 @@ def build_encoder(architecture: Architecture, tokenizer: PreTrainedTokenizerFast
     return AutoModel.from_config(BertConfig(**sizes, **rates))
 
 
+def in_memory(model: Any) -> Any:
+    """transformers maps weights from their file, so they would change when the file does."""
+    for weight in [*model.parameters(), *model.buffers()] if isinstance(model, nn.Module) else []:
+        if weight.is_cpu:
+            weight.data = weight.data.clone()
+    return model
+
+
 def load_pretrained(auto_class: Any, name: str, **settings: Any) -> Any:
     try:
-        return auto_class.from_pretrained(name, **settings)
+        return in_memory(auto_class.from_pretrained(name, **settings))
     except (OSError, ValueError) as error:
         raise CannotLoad(f"Cannot load {name!r}: {str(error).splitlines()[0]}") from error
 
@@ -95,6 +103,9 @@ class TokenWeights(nn.Embedding):
 
 def pool(states: Tensor, tokens: Packed, how: Pooling, weights: Tensor | None = None) -> Tensor:
     """One vector for each sentence, from its real tokens only. `weights` has a row for each."""
+    check_choice("pooling", how, get_args(Pooling))
+    if (how == "weighted") != (weights is not None):
+        raise OnevecError("The pooling 'weighted' needs `weights`, and no other takes them.")
     if weights is not None:
         return tokens.pad(states * weights).sum(1) / tokens.pad(weights).sum(1)
     if how == "mean":

@@ -2,29 +2,35 @@
 
 import hashlib
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+import torch
 from safetensors.torch import load_file, save_file
 from torch import nn
 from transformers import AutoModel, AutoTokenizer, PreTrainedTokenizerFast, logging
 
+from onevec.data.packing import pack
 from onevec.errors import ForeignModel, OnevecError
-from onevec.files import read_json, recover, replacing, sha256, write_json
-from onevec.models.architecture import Architecture
+from onevec.files import contents, read_json, recover, replacing, sha256, stamp, write_json
+from onevec.models.architecture import Architecture, Pooling
 from onevec.models.autoencoder import Autoencoder
-from onevec.models.encoder import TokenWeights
-from onevec.models.location import DESCRIPTION
+from onevec.models.encoder import TokenWeights, in_memory, pool
+from onevec.models.location import BUNDLED, DESCRIPTION
 
 FORMAT_VERSION = 2
 _OWN_NAME = re.compile(
     r"(config|modules|onevec|sentence_bert_config|tokenizer|tokenizer_config)\.json"
-    r"|(model|variance|decoder|token_weights)\.safetensors|\d_(WordWeights|Pooling|Dense|LayerNorm)"
-    r"|\.DS_Store"
+    r"|(model|variance|decoder|token_weights)\.safetensors|(.*/)?\.DS_Store"
+    r"|\d_(WordWeights|Pooling|Dense|LayerNorm)(/config\.json|/model\.safetensors)?"
 )
+_KEPT = ("README.md", "training")  # a bundled model's card and record, which saving carries over
+# Earlier releases saved any word for these choices, and trained it as the one given here.
+_TRAINED_AS = {"pooling": "first", "latent": "linear", "decoder": "gru"}
 _POOLING_MODES = {"mean": "mean_tokens", "max": "max_tokens", "first": "cls_token"}
 
 
@@ -76,13 +82,30 @@ def _no_progress_bars() -> Iterator[None]:
 def check_replaceable(folder: Path) -> None:
     """Saving replaces the whole folder, so it may hold a model and nothing else."""
     recover(folder.resolve())
-    if folder.is_file():
-        raise OnevecError(f"{folder} is a file. Choose a new or empty folder.")
-    names = sorted(path.name for path in folder.iterdir()) if folder.exists() else []
-    if others := [n for n in names if not (DESCRIPTION in names and _OWN_NAME.fullmatch(n))]:
+    if folder.resolve() == BUNDLED.resolve():
+        raise OnevecError(f"{folder} is the bundled model. Choose a new or empty folder.")
+    others = contents(folder)
+    if DESCRIPTION in others:
+        parts = (path.relative_to(folder) for path in sorted(folder.rglob("*")))
+        names = (part.as_posix() for part in parts if part.parts[0] not in _KEPT)
+        others = [name for name in names if not _OWN_NAME.fullmatch(name)]
+    if others:
         raise OnevecError(
             f"{folder} holds other files, such as {others[0]}. Choose a new or empty folder."
         )
+
+
+@torch.no_grad()
+def _check_stock_pooling(model: Autoencoder) -> None:
+    """The folder holds a pooling's name and no code, so an edited one would be lost."""
+    device, how = model.table.weight.device, model.architecture.pooling
+    tokens = pack([[0, 1, 2], [2, 1]]).to(device)
+    states = torch.arange(5.0 * model.architecture.width, device=device).view(5, -1).sin()
+    weights = None if model.token_weights is None else model.token_weights(tokens.ids)
+    own, stock = model.pooled(states, tokens), pool(states, tokens, how, weights)
+    if own.shape != stock.shape or not torch.allclose(own, stock, atol=1e-5, equal_nan=True):
+        choices = ", ".join(get_args(Pooling))
+        raise OnevecError(f"This model's pooling is not {how!r}. A folder can hold: {choices}.")
 
 
 def _save_tokenizer(tokenizer: PreTrainedTokenizerFast, folder: Path) -> None:
@@ -102,7 +125,8 @@ def save_folder(
 ) -> None:
     """With `half`, weights are stored in fp16. The config says fp32, so they are loaded as that."""
     check_replaceable(folder)
-    with _no_progress_bars(), replacing(folder.resolve()) as scratch:
+    _check_stock_pooling(model)
+    with _no_progress_bars(), replacing(folder) as scratch:
         model.encoder.save_pretrained(scratch)
         _save_tokenizer(tokenizer, scratch)
         listed = [{"path": "", "type": "Transformer"}]
@@ -133,9 +157,29 @@ def save_folder(
             save_file({k: v.half() for k, v in load_file(path).items()}, path, {"format": "pt"})
         description = {"format_version": FORMAT_VERSION, "architecture": asdict(model.architecture)}
         write_json(scratch / DESCRIPTION, description)
+        for path in scratch.rglob("*.safetensors"):  # their library ignores the umask
+            shutil.copymode(scratch / DESCRIPTION, path)
+        for path in filter(Path.exists, (folder / name for name in _KEPT)):
+            (shutil.copytree if path.is_dir() else shutil.copy2)(path, scratch / path.name)
+
+
+def _architecture(fields: dict[str, Any]) -> Architecture:
+    for name, trained in _TRAINED_AS.items():
+        if fields[name] not in get_args(Architecture.__annotations__[name]):
+            fields[name] = trained
+    fields["target_languages"] = tuple(fields["target_languages"])
+    return Architecture(**fields)
 
 
 def load_folder(folder: Path) -> tuple[Autoencoder, PreTrainedTokenizerFast]:
+    for _ in range(3):  # a save meanwhile would leave parts of two models
+        before, loaded = stamp(folder), _read_folder(folder)
+        if stamp(folder) == before:
+            return loaded
+    raise OnevecError(f"{folder} keeps changing while it is read. Load a copy of it.")
+
+
+def _read_folder(folder: Path) -> tuple[Autoencoder, PreTrainedTokenizerFast]:
     if not (folder / DESCRIPTION).is_file():
         kind = ForeignModel if (folder / "config.json").is_file() else OnevecError
         raise kind(f"{folder} is not a onevec model: it has no {DESCRIPTION}.")
@@ -145,15 +189,12 @@ def load_folder(folder: Path) -> tuple[Autoencoder, PreTrainedTokenizerFast]:
             raise OnevecError(
                 f"{folder} has format {version}, from a newer onevec. Upgrade onevec."
             )
-        fields = description["architecture"]
-        architecture = Architecture(
-            **fields | {"target_languages": tuple(fields["target_languages"])}
-        )
+        architecture = _architecture(description["architecture"])
         with _no_progress_bars():
             encoder, report = AutoModel.from_pretrained(folder, output_loading_info=True)
         if missing := report["missing_keys"]:
             raise ValueError(f"model.safetensors lacks {min(missing)}")
-        model = Autoencoder(architecture, encoder)
+        model = Autoencoder(architecture, in_memory(encoder))
         for name, module in _weight_files(model).items():
             module.load_state_dict(load_file(folder / name))
         for name in ("tokenizer.json", "tokenizer_config.json"):

@@ -1,8 +1,11 @@
 """From the pooled vector to the sentence's place in the latent space."""
 
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from torch import Tensor, nn
+
+from onevec.errors import check_choice
+from onevec.models.architecture import LatentKind
 
 # Without the LayerNorm the means start small, and unit noise would drown them.
 INITIAL_LOG_VARIANCE = -4.0
@@ -30,8 +33,9 @@ class Posterior(NamedTuple):
 class Latent(nn.Module):
     """`gaussian`: two linear heads. `linear`: the mean alone. `point`: the pooled vector itself."""
 
-    def __init__(self, width: int, kind: str, norm: bool) -> None:
+    def __init__(self, width: int, kind: LatentKind, norm: bool) -> None:
         super().__init__()
+        check_choice("kind", kind, get_args(LatentKind))
         self.mean = nn.Identity() if kind == "point" else nn.Linear(width, width)
         self.log_variance = nn.Linear(width, width) if kind == "gaussian" else None
         # BiVaSE's released code sends both heads through one and the same LayerNorm.

@@ -11,11 +11,13 @@ DESCRIPTION = "onevec.json"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
+def local_path(model: str | Path) -> Path:
+    return BUNDLED if model == "bundled" else Path(model).expanduser()
+
+
 def find_folder(model: str | Path) -> Path:
     """`bundled`, a folder, or else a name on the Hub, which is downloaded once."""
-    if model == "bundled":
-        return BUNDLED
-    path = Path(model).expanduser()
+    path = local_path(model)
     recover(path.resolve())
     if path.exists():
         return path

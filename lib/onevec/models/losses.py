@@ -16,6 +16,10 @@ def _chunks(hidden: Tensor, vocabulary: int) -> list[slice]:
     return [slice(start, start + rows) for start in range(0, len(hidden), rows)]
 
 
+def _scaled(values: Tensor, size: Tensor | None) -> Tensor:
+    return values if size is None else values.float() * size
+
+
 class _SummedCrossEntropy(torch.autograd.Function):
     """The gradient is softmax minus one-hot, so each chunk's logits are used at once and freed."""
 
@@ -25,8 +29,8 @@ class _SummedCrossEntropy(torch.autograd.Function):
         dtype = (
             torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else weight.dtype
         )
-        # fp16 has too little range for small probabilities.
-        softmax_dtype = torch.float32 if dtype == torch.float16 else dtype
+        # Near a probability of 1, half precision has no digits left for the gradient.
+        exact = torch.promote_types(dtype, torch.float32)
         grads = [torch.empty_like(hidden), torch.zeros_like(weight), torch.zeros_like(bias)]
         total = bias.new_zeros(())
         with torch.autocast(device, enabled=False):
@@ -34,20 +38,23 @@ class _SummedCrossEntropy(torch.autograd.Function):
             chunks = _chunks(hidden, len(weight))
             # One buffer for all chunks: fresh memory of this size costs more than the softmax.
             buffer = hidden.new_empty(len(hidden[chunks[0]]), len(weight))
+            exact_buffer = buffer if dtype == exact else torch.empty_like(buffer, dtype=exact)
             for rows in chunks:
                 chunk, wanted = hidden[rows], labels[rows, None]
                 logits = torch.addmm(bias, chunk, weight.T, out=buffer[: len(chunk)])
-                logits = logits.to(softmax_dtype)
-                softmax = torch.softmax(logits, -1, out=logits)
-                right = softmax.gather(1, wanted)
+                softmax = exact_buffer[: len(chunk)].copy_(logits)
+                right = torch.softmax(softmax, -1, out=softmax).gather(1, wanted)
                 total -= right.to(total.dtype).clamp_min(torch.finfo(total.dtype).tiny).log().sum()
-                error = softmax.scatter_(1, wanted, right - 1).to(dtype)
-                grads[0][rows] = error @ weight
+                softmax.scatter_(1, wanted, right - 1)
+                # Small errors would vanish in fp16, so the largest is scaled up to 1.
+                size = (1 - right).max().clamp_min(1e-6) if dtype == torch.float16 else None
+                error = logits.copy_(softmax if size is None else softmax.div_(size))
+                grads[0][rows] = _scaled(error @ weight, size)
                 if dtype == grads[1].dtype:
                     grads[1].addmm_(error.T, chunk)
                 else:
-                    grads[1] += error.T @ chunk
-                grads[2] += error.sum(0)
+                    grads[1] += _scaled(error.T @ chunk, size)
+                grads[2] += _scaled(error.sum(0), size)
         ctx.save_for_backward(*grads)
         return total
 

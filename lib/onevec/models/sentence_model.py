@@ -13,8 +13,8 @@ from transformers import PreTrainedTokenizerFast
 
 from onevec.data.packing import Packed, cut_by_tokens, pack, token_ids
 from onevec.data.spelling import foreign_rows, restore_spelling
-from onevec.errors import AlphabetWarning, OnevecError, TruncationWarning
-from onevec.models.architecture import Architecture
+from onevec.errors import AlphabetWarning, OnevecError, TruncationWarning, check_choice
+from onevec.models.architecture import UNNAMED_TARGET, Architecture
 from onevec.models.autoencoder import Autoencoder, build_autoencoder
 from onevec.models.folder import load_folder, save_folder
 from onevec.models.generation import generate
@@ -24,6 +24,7 @@ ENCODE_TOKENS = {"cpu": 1024}  # a batch whose activations stay in a CPU's cache
 DEFAULT_ENCODE_TOKENS = 32_768
 DECODE_ROWS, DECODE_TOKENS = 256, 80
 UNIT_TOLERANCE = 0.01  # of a length of 1, after a store has rounded the vector
+READABLE_LENGTHS = (0.4, 2.0)  # as multiples of the usual one; beyond them, decoding falls apart
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -158,25 +159,45 @@ class SentenceModel(nn.Module):
             for ids in generate(self.autoencoder, chunk, start, end, limit, beams, language)
         ]
 
-    @torch.no_grad()
-    def _with_length(self, directions: Tensor, language: int, max_tokens: int) -> Tensor:
-        """Give unit vectors back their length, which the decoder needs. Others stay as they are.
-
-        Each is decoded at a guessed length, and then takes that of the decoded sentence's vector.
-        """
-        # A store scales every vector. One of a small model's own may have length 1 by chance.
-        if not len(directions) or ((directions.norm(dim=1) - 1).abs() >= UNIT_TOLERANCE).any():
-            return directions
+    def _lengths(self, sentences: list[list[int]]) -> Tensor:
+        """Of the vectors of these tokens, (n, 1)."""
         start, end = self.token_ids([""])[0]
-        guess = np.random.default_rng(0).integers(len(self.tokenizer), size=(16, 6)).tolist()
+        marked = [[start, *ids[: self.architecture.max_tokens - 2], end] for ids in sentences]
+        parts = (marked[n : n + DECODE_ROWS] for n in range(0, len(marked), DECODE_ROWS))
+        return torch.cat([self(pack(p).to(self.device)) for p in parts]).norm(dim=1)[:, None]
 
-        def lengths(sentences: list[list[int]]) -> Tensor:
-            marked = [[start, *ids[: self.architecture.max_tokens - 2], end] for ids in sentences]
-            parts = (marked[n : n + DECODE_ROWS] for n in range(0, len(marked), DECODE_ROWS))
-            return torch.cat([self(pack(p).to(self.device)) for p in parts]).norm(dim=1)[:, None]
+    @torch.no_grad()
+    def _readable(self, z: Tensor, language: int, max_tokens: int) -> Tensor:
+        """Rescale each unit vector, and each of a length that the decoder never reads.
 
-        drafts = self._generate(directions * lengths(guess).mean(), 1, language, max_tokens)
-        return directions * lengths(drafts)
+        It is decoded at the usual length, and then takes that of the decoded sentence's vector.
+        """
+        words = np.random.default_rng(0).integers(len(self.tokenizer), size=(16, 6)).tolist()
+        usual, peak = self._lengths(words).mean(), z.abs().amax(1, keepdim=True)
+        length, (shortest, longest) = z.norm(dim=1), READABLE_LENGTHS
+        far = (length < shortest * usual) | (length > longest * usual)
+        zero = peak[:, 0] == 0
+        if self.architecture.latent != "gaussian" and zero.any():  # else it is the prior's mean
+            raise OnevecError(f"The vector at position {zero.nonzero()[0, 0]} is all zeros.")
+        if not (odd := (far | ((length - 1).abs() < UNIT_TOLERANCE)) & ~zero).any():
+            return z
+        directions = nn.functional.normalize(z[odd] / peak[odd])  # a square might overflow
+        drafts = self._generate(directions * usual, 1, language, max_tokens)
+        return z.index_put((odd,), directions * self._lengths(drafts))
+
+    def _language_number(self, language: str | None) -> int:
+        targets = self.architecture.target_languages
+        if language is None:
+            return 0
+        if targets in ((), (UNNAMED_TARGET,)):
+            raise OnevecError("This model has no named target language. Leave `language` out.")
+        check_choice("language", language, targets)
+        return targets.index(language)
+
+    def _written(self, z: Tensor, beams: int, language: int, max_tokens: int) -> list[str]:
+        decoded = self._generate(z, beams, language, max_tokens)
+        texts = [self.tokenizer.backend_tokenizer.decode(ids).strip() for ids in decoded]
+        return restore_spelling(self.tokenizer, texts)
 
     def decode(
         self,
@@ -188,14 +209,9 @@ class SentenceModel(nn.Module):
         """A sentence for each vector: in the target language, if the model translates."""
         self._require("decode", decoder=True)
         _at_least(beams=(beams, 1), max_tokens=(max_tokens, 2))
-        targets = self.architecture.target_languages
-        if language is not None and language not in targets:
-            raise OnevecError(f"This model was not trained to translate into {language!r}.")
-        number = 0 if language is None else targets.index(language)
-        z = self._with_length(self._latents(vectors), number, max_tokens)
-        decoded = self._generate(z, beams, number, max_tokens)
-        texts = [self.tokenizer.backend_tokenizer.decode(ids).strip() for ids in decoded]
-        return restore_spelling(self.tokenizer, texts)
+        number = self._language_number(language)
+        z = self._readable(self._latents(vectors), number, max_tokens)
+        return self._written(z, beams, number, max_tokens)
 
     def _end(self, end: str | np.ndarray) -> np.ndarray:
         if isinstance(end, str):
@@ -203,7 +219,7 @@ class SentenceModel(nn.Module):
         z = self._latents(end, "interpolate")
         if len(z) != 1:
             raise OnevecError(f"Each end of `interpolate` is one vector, and not {len(z)}.")
-        return self._with_length(z, 0, DECODE_TOKENS)[0].cpu().numpy()
+        return self._readable(z, 0, DECODE_TOKENS)[0].cpu().numpy()
 
     def interpolate(
         self, a: str | np.ndarray, b: str | np.ndarray, steps: int = 7, beams: int = 1
@@ -217,4 +233,5 @@ class SentenceModel(nn.Module):
         """Sentences decoded from draws of the prior."""
         self._require("sample", gaussian=True, decoder=True)
         _at_least(n=(n, 0))
-        return self.decode(np.random.default_rng(seed).standard_normal((n, self.width)))
+        draws = np.random.default_rng(seed).standard_normal((n, self.width))
+        return self._written(self._latents(draws), 1, 0, DECODE_TOKENS)

@@ -10,7 +10,7 @@ from typing import Any
 import transformers
 
 from onevec.errors import OnevecError, TruncationWarning
-from onevec.study import cells, params, show, store, style
+from onevec.study import cells, ownership, params, show, store, style
 from onevec.study.code import digest
 from onevec.study.kinds import RunSettings
 from onevec.study.record import published_record
@@ -48,7 +48,8 @@ def open_run(resolved: dict[str, Any]) -> Runtime:
     settings, runtime = _run_settings(resolved), _runtime(resolved)
     recorded = settings.published or settings.reuse_published
     record = published_record(unfinished=not settings.published) if recorded else None
-    store.use(store.Store(params.output_folder(resolved), runtime, record, settings.published))
+    ownership.claim(folder := params.output_folder(resolved))
+    store.use(store.Store(folder, runtime, record, settings.published))
     transformers.logging.disable_progress_bar()
     _running[:] = [resolved]
     _handed.clear()

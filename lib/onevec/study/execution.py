@@ -22,6 +22,7 @@ from onevec.files import read_json, replacing
 from onevec.study import cells, project
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+SHUTDOWN_SECONDS = 240  # half of it is for an interrupted training to save its checkpoint
 KERNEL_ARGUMENTS = [
     # Jupyter interrupts a kernel to shut it down, which the kernel logs as an error.
     "--IPKernelApp.log_level=CRITICAL",
@@ -52,12 +53,12 @@ def _kernel_settings() -> Iterator[Config]:
     takes one meanwhile. Over TCP we encrypt where Jupyter can, or each kernel warns.
     """
     with TemporaryDirectory() as folder:
-        sockets, settings = str(Path(folder) / "kernel"), {}
+        sockets, settings = str(Path(folder) / "kernel"), dict[str, Any]()
         if len(f"{sockets}-5".encode()) <= zmq.IPC_PATH_MAX_LEN and sys.platform != "win32":
             settings = {"transport": "ipc", "ip": sockets}
         elif hasattr(KernelManager, "transport_encryption") and zmq.has("curve"):
             settings = {"transport_encryption": "auto"}
-        yield Config({"KernelManager": settings})
+        yield Config({"KernelManager": settings | {"shutdown_wait_time": SHUTDOWN_SECONDS}})
 
 
 @contextmanager
@@ -88,6 +89,8 @@ def execute(
     kernel: AsyncKernelManager | None = None,
 ) -> None:
     """Only a notebook that ran to its end lands at `target`, from where a book takes it."""
+    if target.exists() and target.samefile(notebook):
+        raise OnevecError(f"{target} is the chapter's source. Choose another output.")
     target.parent.mkdir(parents=True, exist_ok=True)
     target.unlink(missing_ok=True)
     logging.getLogger("papermill").setLevel(logging.ERROR)

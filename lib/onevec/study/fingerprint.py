@@ -9,6 +9,7 @@ import dis
 import importlib
 import inspect
 import linecache
+import re
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -34,11 +35,20 @@ LONGEST_READABLE = 400  # characters; a longer list or text is recorded as its h
 
 
 @cache
+def _installed_in(folder: Path) -> set[str]:
+    lists = (path.read_text("utf-8") for path in folder.glob("*.dist-info/RECORD"))
+    return {re.split("[/.,]", line)[0] for text in lists for line in text.splitlines()}
+
+
+@cache
 def _is_editable(module: str) -> bool:
     """A notebook's code, or a module of the user's."""
     file = Path(getattr(sys.modules.get(module), "__file__", None) or sysconfig.get_path("stdlib"))
+    package = module.split(".")[0]
     installed = file.is_relative_to(sysconfig.get_path("stdlib")) or "-packages" in str(file)
-    return module == "__main__" or not (installed or module.split(".")[0] == "onevec")
+    # `pip install --target` puts a package anywhere, with the list of its files beside it.
+    installed = installed or any(package in _installed_in(folder) for folder in file.parents)
+    return module == "__main__" or not (installed or package == "onevec")
 
 
 def _is_edited_function(value: Any) -> bool:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from onevec.data.benchmarks import TATOEBA
-from onevec.data.sources import COLLECTIONS, Source, Strings
+from onevec.data.sources import COLLECTIONS, Codes, Source
 from onevec.data.task_files import TaskFile
 from onevec.errors import nearest
 from onevec.models.architecture import Pooling
@@ -50,9 +50,9 @@ Optimizer = Literal["adamw", "amsgrad", "muon"]
 Wiring = Literal["gru", "gru-causal"]
 TestSets = Literal["public", "sample"]
 Name = Annotated[str, Field(pattern=r"^[\w-]+$")]
-Names = Strings
-Languages = Annotated[Strings, AfterValidator(_distinct)]
-TatoebaLanguages = Annotated[Strings, AfterValidator(_in_tatoeba)]
+Names = Codes
+Languages = Annotated[Codes, AfterValidator(_distinct)]
+TatoebaLanguages = Annotated[Codes, AfterValidator(_in_tatoeba)]
 OtherCorpora = list[Annotated[str | Source, BeforeValidator(_corpus)]]
 Corpora = Annotated[OtherCorpora, Field(min_length=1)]
 TaskFiles = list[TaskFile]
@@ -84,7 +84,7 @@ class BaselineRow(Checked):
 
     checkpoint: str
     languages: Languages
-    tasks: Strings = Field([])
+    tasks: Codes = Field([])
 
 
 class Grid(Checked):
@@ -136,7 +136,7 @@ class RunSettings(Checked):
         default=False, description="Recompute Transformer activations to save memory."
     )
     checkpoint_seconds: Weight = Field(
-        default=60.0, description="The least time between two checkpoints."
+        default=60.0, description="The time between two checkpoints. An interrupt saves one too."
     )
     dev_evaluations: Positive = Field(
         default=4, description="Dev evaluations in each stage of training."

@@ -9,9 +9,9 @@ from typing import Any
 import torch
 
 from onevec.study.project import ROOT
+from onevec.version import __version__
 
 LIBRARIES = (
-    "onevec",
     "torch",
     "transformers",
     "tokenizers",
@@ -44,7 +44,8 @@ def hardware(device: torch.device) -> str:
 
 @cache
 def versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+    own = {"python": platform.python_version(), "onevec": __version__}
+    return own | {name: version(name) for name in LIBRARIES}
 
 
 def provenance(device: torch.device) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Running the chapters, and gathering the results that they used."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ import pandas as pd
 from onevec.errors import OnevecError, nearest
 from onevec.evaluation.scores import SCORE_COLUMNS
 from onevec.files import write_json
-from onevec.study import cells, chapter, params
+from onevec.study import cells, chapter, ownership, params
 from onevec.study.execution import chapters, execute_all
 from onevec.study.record import bundled_result, published_record
 from onevec.study.results import Result, write_table
@@ -56,12 +55,15 @@ def run(resolved: dict[str, Any], only: str | None = None, fresh: bool = False) 
         params.output_folder(resolved),
         params.values_of(resolved),
     )
-    for stale in ("steps", "notebooks") if fresh else ():
-        shutil.rmtree(folder / stale, ignore_errors=True)
+    ownership.claim(folder)
+    if fresh:
+        ownership.remove_results(folder)
+        ownership.remove_written(folder, "notebooks")
     if fresh or only is None:
         (folder / MANIFEST).unlink(missing_ok=True)
-        for stale in ("tables", "figures"):
-            shutil.rmtree(folder / stale, ignore_errors=True)
+        ownership.remove_written(folder, "tables", "figures")
+    for notebook in notebooks:
+        ownership.note_written(folder, f"notebooks/{notebook.name}")
     execute_all(notebooks, resolved, folder / "notebooks", every["jobs"])
     executed = [folder / "notebooks" / notebook.name for notebook in notebooks]
     used = used_results(executed)

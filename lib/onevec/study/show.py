@@ -18,8 +18,8 @@ import pandas as pd
 from IPython.display import HTML, Code, display
 from pandas.io.formats.style import Styler
 
-from onevec.files import replacing
 from onevec.study import latex, params, store
+from onevec.study.ownership import writing
 from onevec.study.results import csv_text, flat
 
 PLAIN = "tex2jax_ignore mathjax_ignore"
@@ -89,7 +89,7 @@ def export(
         f"{name}.tex": latex.table(name, styled, has_intervals, caption, notes),
     }
     for file, content in texts.items():
-        with replacing(store.current().folder / "tables" / file) as scratch:
+        with writing(store.current().folder, f"tables/{file}") as scratch:
             scratch.write_text(content, "utf-8", newline="")
     return texts
 
@@ -155,7 +155,7 @@ def figure(name: str) -> None:
     if store.is_quiet():
         plt.close()
     for suffix in ("png", "pdf") if plt.get_fignums() and not store.is_quiet() else ():
-        with replacing(store.current().folder / "figures" / f"{name}.{suffix}") as scratch:
+        with writing(store.current().folder, f"figures/{name}.{suffix}") as scratch:
             plt.gcf().savefig(scratch, format=suffix, dpi=200)
 
 

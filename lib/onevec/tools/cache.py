@@ -8,22 +8,21 @@ import json
 import os
 import re
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pooch
 from huggingface_hub import try_to_load_from_cache
 
 from onevec.errors import ForeignModel
-from onevec.files import replacing
-from onevec.models.location import find_folder
+from onevec.files import replacing, stamp
+from onevec.models.location import find_folder, local_path
 from onevec.study.results import content_of
-from onevec.tools.encoding import encode_chunk
+from onevec.tools.encoding import encode_chunk, open_encoder
 from onevec.tools.notices import Notices
+from onevec.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # an entry of format 1 may hold another model's vectors
 MAX_BYTES = 2 * 10**9
 _OWN_NAME = re.compile(r"\.?[0-9a-f]{64}\.vectors(\..*\.partial)?")
 
@@ -47,18 +46,21 @@ def _model_content(name: str | Path) -> str | None:
 class VectorCache:
     """Whatever goes wrong with it, the texts are encoded as if it were not there."""
 
-    def __init__(self, name: str | Path) -> None:
-        self.folder, self.content = cache_folder(), _model_content(name)
-        self.versions = [FORMAT_VERSION, version("onevec")]
+    def __init__(self, name: str | Path, device: str) -> None:
+        """It opens the model itself, so that a save meanwhile cannot give it another's key."""
+        before = stamp(local_path(name))
+        self.model, content = open_encoder(name, device), _model_content(name)
+        self.content = content if stamp(local_path(name)) == before else None
+        self.folder, self.versions = cache_folder(), [FORMAT_VERSION, __version__]
 
-    def encode(self, model: Any, chunk: list[str]) -> tuple[np.ndarray, Notices]:
+    def encode(self, chunk: list[str]) -> tuple[np.ndarray, Notices]:
         if self.content is None:
-            return encode_chunk(model, chunk, unit=True)
+            return encode_chunk(self.model, chunk, unit=True)
         key = hashlib.sha256(json.dumps([self.versions, self.content, chunk]).encode())
         path = self.folder / f"{key.hexdigest()}.vectors"
         with suppress(Exception):  # zipfile and numpy raise many kinds for a damaged file
             return _read(path, len(chunk))
-        vectors, notices = encode_chunk(model, chunk, unit=True)
+        vectors, notices = encode_chunk(self.model, chunk, unit=True)
         with suppress(OSError):
             self.folder.mkdir(0o700, parents=True, exist_ok=True)  # vectors give their text away
             with replacing(path) as scratch, scratch.open("wb") as file:

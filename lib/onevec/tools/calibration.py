@@ -15,7 +15,7 @@ from sklearn.metrics import precision_recall_curve
 from sklearn.preprocessing import normalize
 
 from onevec.data.benchmarks import PublicBenchmarks
-from onevec.data.tasks import identity
+from onevec.data.tasks import loose_identity
 from onevec.errors import OnevecError
 from onevec.files import write_json
 from onevec.tools.encoding import open_encoder
@@ -55,7 +55,9 @@ def precision_and_recall(scores: Any, right: Any, wanted: int, threshold: float)
 
 def unaligned(pairs: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     """Two files, in which half of the sentences have a partner: the one with the same index."""
-    repeated = pairs[["text", "english"]].map(identity).apply(pd.Series.duplicated).any(axis=1)
+    repeated = (
+        pairs[["text", "english"]].map(loose_identity).apply(pd.Series.duplicated).any(axis=1)
+    )
     mixed = pairs[~repeated].sample(frac=1, random_state=0)
     third = len(mixed) // 3
     return mixed["text"].iloc[: 2 * third], mixed["english"].iloc[third : 3 * third]

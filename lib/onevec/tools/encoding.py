@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 from tqdm import tqdm
 
 from onevec.errors import ForeignModel, OnevecError
-from onevec.files import replacing
+from onevec.files import check_replaces_only, replacing
 from onevec.models.device import choose_device
 from onevec.models.location import find_folder
 from onevec.models.sentence_model import SentenceModel
@@ -18,6 +18,7 @@ from onevec.tools.notices import Notices, gathered
 
 CHUNK_CHARACTERS = 400_000
 ROW_CHARACTERS = 40  # a row counts as at least this long, which bounds a chunk's vectors
+NPY_OPENING = b"\x93NUMPY\x01\x00v\x00{'descr': '<f4', 'fortran_order': False, 'shape': ("
 
 
 def open_encoder(model: Any, device: str) -> Any:
@@ -62,6 +63,7 @@ def encode_to_file(
     model: Any, sentences: Iterable[str], output: Path, unit: bool = False
 ) -> tuple[int, int]:
     """Write a float32 .npy file, and return how many rows it has, and how many were blank."""
+    check_replaces_only(output, NPY_OPENING)
     rows, blank, notices = 0, 0, Notices()
     with replacing(output) as scratch, scratch.open("wb") as file:
 

@@ -60,8 +60,9 @@ class Index:
             raise OnevecError("There are no texts to search.")
         if cache and not isinstance(model, str | Path):
             raise OnevecError("`cache` needs a model's name or folder, and not a loaded model.")
-        self.model = open_encoder(model, device)
-        self._vectors, notices = self._encode(VectorCache(model) if cache else None)
+        kept = VectorCache(model, device) if cache else None
+        self.model = kept.model if kept else open_encoder(model, device)
+        self._vectors, notices = self._encode(kept)
         self._spelling = Spelling([self.texts[row] for row in self._rows]) if spelling else None
         notices.warn()
 
@@ -69,9 +70,7 @@ class Index:
         """The vectors stay in their chunks, since joining them would take twice the memory."""
         parts, notices, done = [], Notices(), 0
         for chunk in chunks(self.texts):
-            vectors, more = (
-                cache.encode(self.model, chunk) if cache else encode_chunk(self.model, chunk, True)
-            )
+            vectors, more = cache.encode(chunk) if cache else encode_chunk(self.model, chunk, True)
             parts.append(vectors)
             notices.add(more, done)
             done += len(chunk)

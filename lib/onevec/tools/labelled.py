@@ -11,8 +11,8 @@ import pandas as pd
 from onevec.data import tables
 from onevec.data.tables import Reading, Table
 from onevec.data.task_files import SPLIT_NAMES, task_from_rows
-from onevec.data.tasks import SPLITS, identity
-from onevec.data.text import normalise
+from onevec.data.tasks import SPLITS
+from onevec.data.text import identity, normalise, one_spelling
 from onevec.errors import OnevecError
 from onevec.models.sentence_model import _checked
 
@@ -33,16 +33,16 @@ def _rows(
     path: Path, text: str | None, label: str | None, reading: Reading, with_split: bool
 ) -> Rows:
     table = Table(path, reading, tables.chosen_columns([*filter(None, [text, label])]))
-    if not (label := label or next((n for n in tables.LABEL_NAMES if n in table.names), None)):
+    if not (label := label or table.usual(tables.LABEL_NAMES)):
         raise OnevecError(
             f"{path} has no column named label or class. {table.listing()} "
             "Choose one with --label-column."
         )
     others = [*tables.chosen_columns([label]), *["split"] * (with_split and "split" in table.names)]
-    text_place = tables.text_place(table, *tables.chosen_columns([text] if text else []))
+    text_place = table.text_place(*tables.chosen_columns([text] if text else []))
     if text_place == table.place(others[0]):
         raise OnevecError(f"{path}: the labels are the only text. Choose the sentences' --column.")
-    found = table.rows([text_place, *map(table.place, others)], keep_empty=True)
+    found = table.read([text_place, *map(table.place, others)])
     if len(rows := list(islice(found, MAX_ROWS + 1))) > MAX_ROWS:
         raise OnevecError(f"{path} has over {MAX_ROWS:,} rows. Probe a random part of it.")
     return rows
@@ -127,6 +127,8 @@ def _in_folds(task: pd.DataFrame, folds: int) -> pd.DataFrame:
 def _labelled(parts: list[tuple[str, Rows]], folds: int | None, seed: int, first: int) -> Labelled:
     if folds is not None and (not isinstance(folds, int | np.integer) or folds < 1):
         raise OnevecError(f"`folds` is {folds!r}, and must be a whole number of at least 1.")
+    classes = one_spelling(row[1] for _, part in parts for row in part)
+    parts = [(name, [[t, classes[y], *rest] for t, y, *rest in part]) for name, part in parts]
     joined = _joined(parts, first)
     task = task_from_rows(joined, " with ".join(source for source, _ in parts), seed)
     stages = [*map(_stage, joined)]

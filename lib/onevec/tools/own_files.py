@@ -7,14 +7,17 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from IPython.display import HTML, display
 
 from onevec.data import tables
-from onevec.data.formats import column_name
+from onevec.data.spelling import foreign_rows
 from onevec.data.tables import Reading, Table
+from onevec.data.text import key
 from onevec.errors import OnevecError
-from onevec.files import replacing
+from onevec.files import check_replaces_only, replacing
+from onevec.models.sentence_model import SentenceModel
 from onevec.study import project, show
 from onevec.study.results import csv_text
 from onevec.tools.parameters import Doubts
@@ -22,6 +25,8 @@ from onevec.tools.parameters import Doubts
 EXAMPLES = project.USES / "examples"
 MAX_ROWS = 200_000
 SHOWN_ROWS = 10
+# How the four notebooks' outputs begin. No other file is replaced.
+OPENINGS = ("query,rank,row,", "margin,cosine,", "row,text,label,predicted,", "row,text,status,")
 
 
 def located(name: str) -> Path:
@@ -40,6 +45,8 @@ def _for_papermill(message: str, prefix: str) -> str:
         r",? or (with )?`\w+` in a params file": "",
         r"--(column|encoding)\b": rf"-p {prefix}\1",
         r"--header (\d+)": reading % r"header: \1",
+        r"--separator ('.*?'|none)": reading % r"separator: \1",
+        r"--(separator|header)\b": reading % r"\1: …",
         r"--quoted\b": reading % "quoted: true",
         r"--no-quoted\b": reading % "quoted: false",
         r"--sheet\b": reading % "sheet: NAME",
@@ -64,16 +71,16 @@ class Input:
         return EXAMPLES / self.example if self.name == "bundled" else located(self.name)
 
     def _reading(self) -> Reading:
-        return Reading(self.encoding, self.doubts.header, self.doubts.quoted, self.doubts.sheet)
+        doubts = self.doubts
+        return Reading(self.encoding, doubts.header, doubts.quoted, doubts.sheet, doubts.separator)
 
-    def _labelled(self, label: str, required: bool) -> Iterator[list[str]] | None:
+    def _labelled(self, label: str, required: bool) -> tuple[Iterator[list[str]], str] | None:
         texts, labels = (tables.chosen_columns([n] if n else []) for n in (self.column, label))
         if not (required or tables.is_table(self.path, self._reading())):
             return None
         table = Table(self.path, self._reading(), [*texts, *labels * required])
         if not (required and labels):
-            names = [column_name(label)] if label else tables.LABEL_NAMES
-            labels = [name for name in names if name in table.names]
+            labels = [*filter(table.matching, [label] if label else tables.LABEL_NAMES)]
         if not labels:
             if not required:
                 return None
@@ -81,10 +88,10 @@ class Input:
                 f"{self.path} has no column named label or class. {table.listing()} "
                 "Choose one with -p label_column."
             )
-        places = [tables.text_place(table, *texts), table.place(labels[0])]
+        places = [table.text_place(*texts), table.place(labels[0])]
         if places[0] == places[1]:
             raise OnevecError(f"{self.path}: the sentences and the labels are the same column.")
-        return table.rows(places, keep_empty=True)
+        return table.rows(places, keep_empty=True), table.how(places)
 
     def read(self, label: str | None = None, required: bool = True) -> pd.DataFrame:
         """Every row's `text`, blank ones too, numbered from 1.
@@ -93,9 +100,10 @@ class Input:
         `required`, a file without the column has blank labels.
         """
         try:
-            rows = None if label is None else self._labelled(label, required)
-            if rows is None:
-                texts = tables.read_sentences(self.path, self.column or None, self._reading())
+            if labelled := label is not None and self._labelled(label, required):
+                rows, how = labelled
+            else:
+                texts, how = tables.sentences_of(self.path, self.column or None, self._reading())
                 rows = ([text.strip(), ""] for text in texts)
             found = pd.DataFrame(islice(rows, MAX_ROWS + 1), columns=["text", "label"])
         except OnevecError as error:
@@ -105,10 +113,19 @@ class Input:
         blank = int((found["text"] == "").sum())
         if blank == len(found):
             raise OnevecError(f"{self.path} has no sentences.")
-        example = "The bundled, model-written example " * (self.name == "bundled")
-        show.text(f"{example}{self.path.name} has {len(found):,} rows. Blank: {blank:,}.")
+        example = "the bundled, model-written example " * (self.name == "bundled")
+        how = how.replace(str(self.path), self.path.name, 1)
+        show.text(f"Read {example}{how}, {len(found):,} rows. Blank: {blank:,}.")
         found.index = pd.RangeIndex(1, len(found) + 1, name="row")
         return found[["text"]] if label is None else found
+
+
+def is_readable(encoder: Any, texts: pd.Series) -> np.ndarray:
+    """False for a text with no letter or digit, or in letters that the model has not learnt."""
+    readable = np.array([bool(key(text)) for text in texts], bool)
+    if isinstance(encoder, SentenceModel):
+        readable[foreign_rows(encoder.tokenizer, list(texts))] = False
+    return readable
 
 
 def output_path(name: str, *inputs: Input) -> Path:
@@ -118,6 +135,7 @@ def output_path(name: str, *inputs: Input) -> Path:
         raise OnevecError(f"`output` is {name}, and must be a file whose name ends in .csv.")
     if path.exists() and any(each.path.exists() and path.samefile(each.path) for each in inputs):
         raise OnevecError(f"`output` is {name}, which is an input. Choose another name.")
+    check_replaces_only(path, *(opening.encode("utf-8-sig") for opening in OPENINGS))
     return path
 
 

@@ -16,6 +16,7 @@ class Doubts(BaseModel):
 
     header: int | None = Field(None, ge=0)
     quoted: bool | None = None
+    separator: str | None = Field(None, min_length=1)
     sheet: str = ""
 
 
@@ -40,7 +41,14 @@ def check(namespace: dict[str, Any]) -> None:
                 f"This notebook has no parameter {name!r}. Did you mean {nearest(name, kinds)!r}?"
             )
     for name, kind in kinds.items():
-        # papermill reads `-p column 2` as a number.
+        # papermill reads `-p column 2` as a number, and has then lost how `1.10` was typed.
+        value = namespace[name]
+        lost = int | float if kind is Text else float | bool if kind is str else ()
+        if isinstance(value, lost):
+            raise OnevecError(
+                f"`{name}` came as the number or truth value {value!r}, which may not be what you "
+                f"typed. Give papermill text as -r {name} TEXT."
+            )
         config = None if kind is Doubts else ConfigDict(coerce_numbers_to_str=True)
         try:
             namespace[name] = TypeAdapter(kind, config=config).validate_python(namespace[name])

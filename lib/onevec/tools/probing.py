@@ -59,10 +59,7 @@ def _rounds(task: pd.DataFrame) -> Iterator[pd.DataFrame]:
 
 
 def _fit_fold(lookup: Lookup, task: pd.DataFrame) -> Pipeline:
-    """As `fit_frozen`, but it learns from the dev rows too, once they have chosen the strength.
-
-    On few rows and several classes, factorising the Hessian as that does takes many times longer.
-    """
+    """As `fit_frozen`, but it learns from the dev rows too, once they have chosen the strength."""
     rest = task[task["split"] != "test"]
     vectors, labels = lookup(list(rest["text"])).astype(np.float64), rest["label"].to_numpy(str)
     train, dev = (np.flatnonzero(rest["split"] == split) for split in ("train", "dev"))

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from onevec.data.batching import Batching
-from onevec.models.architecture import Architecture
-from onevec.tools.corpora import TARGET
+from onevec.models.architecture import UNNAMED_TARGET, Architecture
 from onevec.training.losses import KL, Ranking, Reconstruction
 from onevec.training.optimizer import Optimisation
 from onevec.training.pretraining import Stage
@@ -62,7 +61,11 @@ def _with_ranking(batch_tokens: int, seed: int, steps: int, continuing: bool) ->
 
 # From scratch, mean pooling does far better than the first token that LARO's paper takes.
 _TRANSLATOR = Architecture(
-    max_tokens=300, dropout=0.0, decoder="transformer", decoder_layers=1, target_languages=(TARGET,)
+    max_tokens=300,
+    dropout=0.0,
+    decoder="transformer",
+    decoder_layers=1,
+    target_languages=(UNNAMED_TARGET,),
 )
 RECIPES = {
     "bivase": Recipe(Architecture(dropout=0.0, latent_norm=True), _four_phases, 140e12),

@@ -9,11 +9,15 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from onevec.errors import OnevecError
 from onevec.evaluation.intervals import bootstrap, mcc, mcc_difference
-from onevec.files import replacing
+from onevec.files import check_replaces_only, contents, replacing
 from onevec.study.results import csv_text
 from onevec.tools.labelled import Labelled
 
-FILES = ("scores.csv", "classes.csv", "predictions.csv")
+FILES = {  # and how each begins
+    "scores.csv": "model,mcc,ci_low,",
+    "classes.csv": "model,label,precision,",
+    "predictions.csv": "source,row,text,label,use,",
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -55,10 +59,13 @@ def check_output(folder: Path, inputs: list[Path]) -> None:
     for path in (folder, *(folder / name for name in FILES)):
         if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
             raise OnevecError(f"--output would replace {path}, which is an input. Choose another.")
-        if path != folder and path.is_dir():
-            raise OnevecError(f"{path} is a folder. Choose another output.")
-    if file := next(filter(Path.is_file, (folder, *folder.parents)), None):
-        raise OnevecError(f"{file} is a file, and the output is a folder.")
+    if (names := contents(folder)) and not set(names) & set(FILES):
+        raise OnevecError(
+            f"{folder} holds other files, such as {names[0]}, and no earlier scores. "
+            "Choose a new or empty folder."
+        )
+    for name, opening in FILES.items():
+        check_replaces_only(folder / name, opening.encode("utf-8-sig"))
 
 
 def _summary(task: pd.DataFrame) -> str:

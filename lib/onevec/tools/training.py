@@ -23,10 +23,10 @@ from onevec.models.device import choose_device
 from onevec.models.folder import check_replaceable
 from onevec.models.location import DESCRIPTION, find_folder
 from onevec.models.sentence_model import SentenceModel
-from onevec.study import store
+from onevec.study import ownership, store
 from onevec.study.results import ENTRY, Result
 from onevec.study.store import WORK, files, say, stored
-from onevec.tools.corpora import TARGET, TEXT, describe
+from onevec.tools.corpora import TEXT
 from onevec.tools.recipes import Recipe
 from onevec.training import loop
 from onevec.training.pretraining import Pretraining, Stage
@@ -65,10 +65,8 @@ def _corpus(sources: list[Source], selection: Selection) -> dict[str, Any]:
     return counts | {"bytes": (files() / "train.arrow").stat().st_size}
 
 
-def _read(sources: list[Source], paired: bool, seed: int) -> Result:
-    for source in sources:
-        say(f"Reading {describe(source)}")
-    corpus = _corpus(sources, Selection((TEXT,), (TARGET,) * paired, dev_rows=DEV_ROWS, seed=seed))
+def _read(sources: list[Source], targets: tuple[str, ...], seed: int) -> Result:
+    corpus = _corpus(sources, Selection((TEXT,), targets, dev_rows=DEV_ROWS, seed=seed))
     counts = {n: c for n, c in corpus.values.items() if n not in ("read", "dev", "train", "bytes")}
     dropped = ", ".join(f"{count:,} ({reason})" for reason, count in counts.items() if count)
     say(
@@ -76,7 +74,7 @@ def _read(sources: list[Source], paired: bool, seed: int) -> Result:
         f"the dev score. Dropped: {dropped or 'none'}."
     )
     if corpus["train"] < MIN_ROWS:
-        kind = "pairs" if paired else "sentences"
+        kind = "pairs" if targets else "sentences"
         raise OnevecError(f"Training needs at least {MIN_ROWS} different {kind}.")
     return corpus
 
@@ -232,19 +230,17 @@ def train(
             raise OnevecError(f"{output} holds a model. Choose another --output, or --overwrite.")
 
     check_output()
+    targets = tuple(dict.fromkeys(name for source in sources for name in source.languages[1:]))
+    recipe = replace(recipe, architecture=replace(recipe.architecture, target_languages=targets))
     start_folder = find_folder(start) if start else None
     work = output.resolve().with_name(f".{output.resolve().name}.training")
-    store.use(
-        store.Store(
-            work,
-            Runtime(str(choose_device(device)), checkpoint_seconds=CHECKPOINT_SECONDS),
-            announce=False,
-        )
-    )
+    runtime = Runtime(str(choose_device(device)), checkpoint_seconds=CHECKPOINT_SECONDS)
+    ownership.claim(work)
+    store.use(store.Store(work, runtime, announce=False))
     transformers.logging.disable_progress_bar()
     with only_run(work):
         try:
-            corpus = _read(sources, recipe.paired, seed)
+            corpus = _read(sources, targets, seed)
             stages = _train(recipe, corpus, start_folder, steps, seed)
         except OnevecError:
             if not any(work.glob("steps/*/*/files/training")):  # nothing to go on from

@@ -12,11 +12,20 @@ from onevec.files import replacing
 FORMAT_VERSION = 1
 
 
+Rows = list[dict[str, Any]]
+
+
 def save_checkpoint(
-    path: Path, parts: dict[str, Any], step: int, history: list[dict[str, Any]]
+    path: Path, parts: dict[str, Any], step: int, history: Rows, unlogged: Rows
 ) -> None:
+    """`unlogged` are the figures of each step since the history's last row."""
     state = {name: part.state_dict() for name, part in parts.items()}
-    state |= {"format_version": FORMAT_VERSION, "step": step, "history": history}
+    state |= {
+        "format_version": FORMAT_VERSION,
+        "step": step,
+        "history": history,
+        "unlogged": unlogged,
+    }
     try:
         with replacing(path) as scratch:
             torch.save(state, scratch)
@@ -27,10 +36,10 @@ def save_checkpoint(
         ) from error
 
 
-def load_checkpoint(path: Path, parts: dict[str, Any]) -> tuple[int, list[dict[str, Any]]]:
-    """Restore `parts`, and return the steps done and their history: none without a checkpoint."""
+def load_checkpoint(path: Path, parts: dict[str, Any]) -> tuple[int, Rows, Rows]:
+    """Restore `parts`, and return the steps done and their figures: none without a checkpoint."""
     if not path.exists():
-        return 0, []
+        return 0, [], []
     try:
         state = torch.load(path, map_location="cpu", weights_only=True)
     except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
@@ -40,4 +49,4 @@ def load_checkpoint(path: Path, parts: dict[str, Any]) -> tuple[int, list[dict[s
     for name, part in parts.items():
         if state[name]:  # the fp16 scaler has no state under another precision
             part.load_state_dict(state[name])
-    return state["step"], state["history"]
+    return state["step"], state["history"], state.get("unlogged", [])

@@ -1,6 +1,7 @@
 """The one training loop, for pre-training and fine-tuning alike."""
 
 import math
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
@@ -19,6 +20,7 @@ from onevec.errors import Diverged
 from onevec.models.autoencoder import Autoencoder
 from onevec.models.transformer_decoder import TransformerDecoder
 from onevec.training.checkpoints import load_checkpoint, save_checkpoint
+from onevec.training.interrupts import Stopped, deferred_interrupts
 from onevec.training.optimizer import Optimisation, build_optimizer
 from onevec.training.runtime import Runtime, device_load, explaining_memory, tensor_float_32
 from onevec.training.schedules import reached_plateau
@@ -26,6 +28,7 @@ from onevec.training.schedules import reached_plateau
 LOG_POINTS = 100
 PROGRESS_DELAY_SECONDS = 5  # a search's many short trials need no bars
 MAX_STEPS_BETWEEN_LOGS = 100
+STEPS_BETWEEN_VOTES = 5  # a vote among several processes waits for the device
 
 
 class Share(NamedTuple):
@@ -107,9 +110,20 @@ class Stepper:
             self.optimizer.zero_grad()
         return figures
 
-    def mean(self, steps: list[dict[str, Tensor]]) -> dict[str, float]:
-        table = torch.stack([torch.stack(list(figures.values())) for figures in steps]).mean(0)
-        return dict(zip(steps[0], self.accelerator.reduce(table, "sum").tolist(), strict=True))
+    def fetch(self, steps: list[dict[str, Tensor]]) -> list[dict[str, float]]:
+        """Each step's whole-batch figures, as numbers."""
+        table = torch.stack([torch.stack(list(figures.values())) for figures in steps])
+        rows = self.accelerator.reduce(table, "sum").tolist()
+        return [dict(zip(steps[0], row, strict=True)) for row in rows]
+
+    def any_wish(self, step: int, *wishes: bool) -> list[bool]:
+        """Whether any process has each wish. All must act on it at the same step."""
+        if self.share.processes == 1:
+            return list(wishes)
+        if step % STEPS_BETWEEN_VOTES and self.device.type != "cpu":
+            return [False] * len(wishes)
+        votes = torch.tensor(wishes, dtype=torch.float32, device=self.device)
+        return list(self.accelerator.reduce(votes, "sum").bool().tolist())
 
     def evaluate(self, step: int) -> dict[str, float]:
         self.objective.eval()
@@ -128,6 +142,11 @@ class Stepper:
 
     def is_finite(self) -> bool:
         return bool(torch.stack([p.isfinite().all() for p in self.objective.parameters()]).all())
+
+
+def _mean(steps: list[dict[str, float]]) -> dict[str, float]:
+    table = torch.tensor([list(figures.values()) for figures in steps])
+    return dict(zip(steps[0], table.mean(0).tolist(), strict=True))
 
 
 def _diverged(step: int, checkpoint: Path | None) -> Diverged:
@@ -150,12 +169,15 @@ def train(
     """Train in place, going on from `folder`'s checkpoint if it has one, and return the history.
 
     With no folder nothing is written. `on_dev` hears the dev figures once training has begun.
+    An interrupt ends the step, saves a checkpoint, and then takes its usual course.
     """
     stepper = Stepper(objective, settings, runtime)
     main = stepper.accelerator.is_main_process
     checkpoint = folder / "checkpoint.pt" if folder else None
     parts = {"model": objective, "optimizer": stepper.optimizer, "scaler": stepper.scaler}
-    done, history = load_checkpoint(checkpoint, parts) if checkpoint else (0, [])
+    done, history, unlogged = load_checkpoint(checkpoint, parts) if checkpoint else (0, [], [])
+    if done and main and runtime.progress:
+        print(f"Resuming after step {done:,} of {settings.steps:,}.", file=sys.stderr, flush=True)
     stepper.accelerator.wait_for_everyone()
     log_points = LOG_POINTS if folder else 1
     log_every = min(MAX_STEPS_BETWEEN_LOGS, max(1, settings.steps // log_points))
@@ -187,28 +209,38 @@ def train(
         delay=PROGRESS_DELAY_SECONDS,
         disable=not (main and runtime.progress),
     )
-    with bar, board or nullcontext():
+    interrupts: Any = deferred_interrupts() if checkpoint else nullcontext([])
+    with interrupts as heard, bar, board or nullcontext():
         while done < settings.steps and not on_plateau():
             window.append(stepper(done, next(batches)))
             done += 1
             bar.update()
-            if done % log_every and done not in dev_steps:
+            due = bool(checkpoint) and time.perf_counter() - saved >= runtime.checkpoint_seconds
+            stop, save = stepper.any_wish(done, bool(heard), due) if checkpoint else (False, False)
+            log = done % log_every == 0 or done in dev_steps
+            if not (log or save or stop):
                 continue
-            figures = stepper.mean(window)
+            unlogged, window = unlogged + stepper.fetch(window), []
+            figures = _mean(unlogged)
             if not (math.isfinite(figures["loss"]) and stepper.is_finite()):
                 raise _diverged(done, checkpoint)
-            rate, seconds = (
-                settings.rate * stepper.rate_share(done - 1),
-                time.perf_counter() - logged,
-            )
-            record("train", figures, rate=rate, seconds=seconds, **device_load(stepper.device))
-            bar.set_postfix(loss=f"{figures['loss']:.2f}", refresh=False)
-            if done in dev_steps:
-                record("dev", dev := stepper.evaluate(done))
-                on_dev(done, dev)
-            if main and checkpoint and time.perf_counter() - saved >= runtime.checkpoint_seconds:
-                save_checkpoint(checkpoint, parts, done, history)
+            if log:
+                rate, now = settings.rate * stepper.rate_share(done - 1), time.perf_counter()
+                load = device_load(stepper.device)
+                record("train", figures, rate=rate, seconds=now - logged, **load)
+                bar.set_postfix(loss=f"{figures['loss']:.2f}", refresh=False)
+                if done in dev_steps:
+                    record("dev", dev := stepper.evaluate(done))
+                    on_dev(done, dev)
+                unlogged, logged = [], time.perf_counter()
+            if checkpoint and (save or stop):
+                started = time.perf_counter()
+                if main:
+                    save_checkpoint(checkpoint, parts, done, history, unlogged)
+                stepper.accelerator.wait_for_everyone()  # a launcher kills all when one has ended
                 saved = time.perf_counter()
-            window, logged = [], time.perf_counter()
+                logged += saved - started
+            if stop:
+                raise Stopped
     objective.eval()
     return pd.DataFrame(history)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, nn
 
+from onevec.errors import check_choices
 from onevec.training.schedules import RateSchedule
 
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
@@ -28,6 +29,9 @@ class Optimisation:
     plateau_patience: int = 0
     plateau_tolerance: float = 0.01
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_choices(self)
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """An autoencoder, a loss and a tokenised corpus, as something that the loop can train."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -47,6 +48,12 @@ def dev_batches(dev: TokenisedCorpus, model: Autoencoder) -> Iterator[tuple[Any,
             yield group, send_to_device(collator[number, rows[cut]][0], model.table.weight.device)
 
 
+def _leave_process_group(worker: int) -> None:
+    """An interrupt goes to the whole group, and training needs batches until it has saved."""
+    if hasattr(os, "setpgrp"):
+        os.setpgrp()
+
+
 class Pretraining(Objective):
     def __init__(self, model: Autoencoder, stage: Stage, tokens: Path) -> None:
         super().__init__()
@@ -71,7 +78,12 @@ class Pretraining(Objective):
         if device.type != "cuda":
             return map(collator.__getitem__, plan)
         loader = torch.utils.data.DataLoader(
-            collator, batch_size=None, sampler=plan, num_workers=LOADER_WORKERS, pin_memory=True
+            collator,
+            batch_size=None,
+            sampler=plan,
+            num_workers=LOADER_WORKERS,
+            pin_memory=True,
+            worker_init_fn=_leave_process_group,
         )
         return iter(loader)
 

@@ -1,6 +1,5 @@
 """Where and how a run computes: device, precision and processes."""
 
-import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
@@ -9,8 +8,8 @@ from typing import Any
 import torch
 from accelerate import Accelerator
 
-from onevec.errors import OnevecError
-from onevec.models.device import choose_device
+from onevec.errors import OnevecError, check_choice
+from onevec.models.device import choose_device, is_distributed
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -18,7 +17,7 @@ DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 def has_fast_bf16(device: torch.device) -> bool:
     """Without hardware for it, bf16 is emulated and far slower than fp32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.cuda.get_device_capability(device)[0] >= 8  # Ampere and later
     abilities = torch.cpu.get_capabilities() if device.type == "cpu" else {}
     return bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
 
@@ -41,6 +40,9 @@ class Runtime:
     dev_evaluations: int = 4  # for a chapter to put into its `Optimisation`
     progress: bool = True
 
+    def __post_init__(self) -> None:
+        check_choice("precision", self.precision, ["auto", *DTYPES])
+
     def identity(self) -> dict[str, Any]:
         """For a stored result's key: what was made on one device stays valid on another."""
         return {"precision": self.precision, "accumulation": self.accumulation}
@@ -48,9 +50,7 @@ class Runtime:
     def accelerator(self) -> Accelerator:
         # accelerate fixes its precision for the life of a process, and a notebook may change it.
         # So it handles the processes, and `autocast` below handles the precision.
-        cpu_cluster = (
-            int(os.environ.get("WORLD_SIZE", 1)) > 1 and choose_device(self.device).type == "cpu"
-        )
+        cpu_cluster = is_distributed() and choose_device(self.device).type == "cpu"
         return Accelerator(cpu=cpu_cluster, device_placement=False, mixed_precision="no")
 
     def torch_device(self) -> torch.device:
@@ -70,12 +70,16 @@ class Runtime:
 @contextmanager
 def tensor_float_32(device: torch.device) -> Iterator[None]:
     """TF32 while training only: `encode` promises full fp32."""
-    before = torch.get_float32_matmul_precision()
-    torch.set_float32_matmul_precision("high" if device.type == "cuda" else before)
+    # Not the older `float32_matmul_precision`, which cannot be read once anyone has set this.
+    products = torch.backends.cuda.matmul
+    if device.type != "cuda" or (before := products.fp32_precision) == "tf32":
+        yield
+        return
+    products.fp32_precision = "tf32"
     try:
         yield
     finally:
-        torch.set_float32_matmul_precision(before)
+        products.fp32_precision = before
 
 
 @contextmanager

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from onevec.errors import check_choices
+
 
 @dataclass(frozen=True)
 class RateSchedule:
@@ -19,6 +21,9 @@ class RateSchedule:
     warmup: float = 0.05
     decay: float = 0.6
     start: float = 0.0
+
+    def __post_init__(self) -> None:
+        check_choices(self)
 
     def height(self, step: int, steps: int) -> float:
         """The one cycle, from 0 up to 1 and back."""
