@@ -234,6 +234,13 @@ def test_a_separator_must_part_every_row_alike(write):
         sentences(write("a.csv", "One.,Egy.\nTwo.,Kettő.\nThree.\nFour.,Négy.\n"), "1")
 
 
+def test_a_title_over_rows_without_a_header_is_asked_about(write):
+    path = write("a.csv", "My pairs\n\n" + FRAME.to_csv(index=False, header=False))
+    with pytest.raises(OnevecError, match=r"line 1: 'My pairs'.*--header 1 or"):
+        sentences(path, "2")
+    assert sentences(path, "2", header=1) == ["", *ENGLISH]
+
+
 def test_a_workbook_counts_from_a1(write):
     path = write(
         "a.xlsx", workbook([[], [None, "en", "hu"], *([None, en, hu] for hu, en in PAIRS)])

@@ -26,5 +26,5 @@ def test_case_spacing_and_a_closing_mark_make_no_other_sentence():
 
 def test_a_label_has_one_spelling():
     parted = unicodedata.normalize("NFD", "jó")
-    labels = ["1.0", "1", "1,00", parted, "jó", "1.1", "1.10", "01", "2.0"]
-    assert [*map(one_spelling(labels).get, labels)] == [*"111", "jó", "jó", *labels[5:]]
+    labels = ["1.0", "1", "1,00", "1.0E+00", "１", parted, "jó", "1.1", "1.10", "01", "2.0"]
+    assert [*map(one_spelling(labels).get, labels)] == [*"11111", "jó", "jó", *labels[7:]]

@@ -79,7 +79,10 @@ def sheet_rows(path: Path, sheet: str) -> Rows:
         with zipfile.ZipFile(path) as archive:
             _check_size(path, sum(part.file_size for part in archive.infolist()))
         with CalamineWorkbook.from_path(path) as book:
-            sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False)
+                for name in book.sheet_names
+            }
     except (CalamineError, OSError, zipfile.BadZipFile) as error:
         raise OnevecError(f"Cannot read {path} as a workbook: {error}") from error
     filled = [name for name in sheets if sheets[name].height] or list(sheets)[:1]

@@ -163,10 +163,12 @@ def find_header(head: Head, path: Path, usual: set[str], wanted: set[str], train
     if named is not None:
         asked = any(column_name(cell) in wanted - usual for cell in filled(cells))
         sure = asked or not like or not kinds & {SENTENCE, ID}
-    elif like and not place:
-        return 0
+    elif not like:
+        sure = _heads_ids(cells, rest) or (training and kinds <= {WORD, ""})
+    elif place:  # only a title stands over the rows
+        (number, cells), sure = head[place - 1], False
     else:
-        sure = not like and (_heads_ids(cells, rest) or (training and kinds <= {WORD, ""}))
+        return 0
     parted = place <= TITLE_ROWS and head[place - 1][0] < number - 1
     if sure and (parted or all(width < widths[place] for width in widths[:place])):
         return number

@@ -94,6 +94,8 @@ class Table:
             raise OnevecError(f"{path} has no row at line {header}, which is given as its header.")
         self.sample = [cells for n, cells in head if n > header and filled(cells)]
         widths = Counter(map(len, self.sample)).most_common(1)
+        if reading.header and len(self.titles) == 1 and widths and widths[0][0] > 1:
+            self.titles = []  # a title, which names no column
         self.width = len(self.titles) or (widths[0][0] if widths else 0)
         self.names = [column_name(title) for title in self.titles]
 

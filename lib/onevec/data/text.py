@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable
+from decimal import Decimal
 
 import regex
 from xxhash import xxh3_64_intdigest
@@ -16,7 +17,8 @@ _MEANINGLESS = regex.compile(r"[^\p{L}\p{M}\p{N}\p{Sm}\p{Sc}\p{So}#%]+")
 _MINUS = regex.compile(r"(?<=^|[ (])-(?=\d)")
 _WORDY = regex.compile(r"[\p{L}\p{M}\p{N}]")
 _CLOSING = regex.compile(r"(?<=[^\p{STerm}…])[\p{STerm}…]+$")
-_WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0+")
+# Not 01 or 1.10, which may be codes beside 1 and 1.1.
+_NUMBER = re.compile(r"[+-]?(0|[1-9]\d*)([.,]0+|([.,]\d+)?[eE][+-]\d{1,3})?")
 
 
 def normalise(text: str) -> str:
@@ -40,9 +42,10 @@ def identity(text: str) -> str:
 
 def one_spelling(labels: Iterable[str]) -> dict[str, str]:
     """Each label's class. `1` and `1.0` are one, as are composed and combining accents."""
-    classes: dict[str, list[str]] = {}
+    classes: dict[str | Decimal, list[str]] = {}
     for label in dict.fromkeys(labels):
         plain = normalise(label)
-        whole = _WHOLE_NUMBER.fullmatch(plain)
-        classes.setdefault(whole[1] if whole else plain, []).append(label)
+        number = _NUMBER.fullmatch(unicodedata.normalize("NFKC", plain))
+        value = Decimal(number[0].replace(",", ".")) if number else plain
+        classes.setdefault(value, []).append(label)
     return {label: min(alike, key=len) for alike in classes.values() for label in alike}
