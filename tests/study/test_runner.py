@@ -1,6 +1,11 @@
+import os
 import re
+import signal
 import socket
+import subprocess
+import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -260,3 +265,30 @@ def test_a_kernel_starts_where_the_temporary_folders_path_is_too_long_for_a_sock
     notebook, target = write_notebook(write, "01_a", "print(6 * 7)"), tmp_path / "out.ipynb"
     execution.execute(notebook, {}, target)
     assert nbformat.read(target, 4).cells[-1].outputs[0].text == "42\n"
+
+
+@pytest.mark.parametrize(("jobs", "number"), [(1, signal.SIGTERM), (2, signal.SIGINT)])
+def test_an_interrupted_run_lets_each_kernel_save(tmp_path, write, jobs, number):
+    source = """
+import pathlib, time
+from onevec.training.interrupts import deferred_interrupts
+with deferred_interrupts() as heard:
+    pathlib.Path("{0}.started").touch()
+    while not heard:
+        time.sleep(0.05)
+    time.sleep(2)
+    pathlib.Path("{0}.saved").touch()
+"""
+    paths = [write_notebook(write, f"0{n}_a", source.format(n)) for n in range(jobs)]
+    program = (
+        "import signal, sys; from pathlib import Path; from onevec.study import execution\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        f"execution.execute_all([*map(Path, sys.argv[1:])], {{}}, Path('out'), {jobs})"
+    )
+    command = [sys.executable, "-c", program, *paths]
+    with subprocess.Popen(command, cwd=tmp_path, start_new_session=True) as run:
+        while len(list(tmp_path.glob("*.started"))) < jobs and run.poll() is None:
+            time.sleep(0.1)
+        os.killpg(run.pid, number)
+        assert run.wait(200)
+    assert len(list(tmp_path.glob("*.saved"))) == jobs and not list(tmp_path.glob("out/0*"))

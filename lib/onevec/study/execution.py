@@ -1,15 +1,18 @@
 """Executing the notebooks with papermill, one or several at a time."""
 
 import logging
+import signal
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
 import papermill
+import psutil
 import zmq
 from joblib import Parallel, delayed
 from jupyter_client.manager import AsyncKernelManager, KernelManager
@@ -20,9 +23,10 @@ from traitlets.config import Config
 from onevec.errors import OnevecError, nearest
 from onevec.files import read_json, replacing
 from onevec.study import cells, project
+from onevec.training.interrupts import SIGNALS
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
-SHUTDOWN_SECONDS = 240  # half of it is for an interrupted training to save its checkpoint
+SAVING_SECONDS = 120  # for an interrupted training to write its checkpoint
 KERNEL_ARGUMENTS = [
     # Jupyter interrupts a kernel to shut it down, which the kernel logs as an error.
     "--IPKernelApp.log_level=CRITICAL",
@@ -53,12 +57,12 @@ def _kernel_settings() -> Iterator[Config]:
     takes one meanwhile. Over TCP we encrypt where Jupyter can, or each kernel warns.
     """
     with TemporaryDirectory() as folder:
-        sockets, settings = str(Path(folder) / "kernel"), dict[str, Any]()
+        sockets, settings = str(Path(folder) / "kernel"), {}
         if len(f"{sockets}-5".encode()) <= zmq.IPC_PATH_MAX_LEN and sys.platform != "win32":
             settings = {"transport": "ipc", "ip": sockets}
         elif hasattr(KernelManager, "transport_encryption") and zmq.has("curve"):
             settings = {"transport_encryption": "auto"}
-        yield Config({"KernelManager": settings | {"shutdown_wait_time": SHUTDOWN_SECONDS}})
+        yield Config({"KernelManager": settings})
 
 
 @contextmanager
@@ -71,6 +75,34 @@ def _shared_kernel() -> Iterator[AsyncKernelManager]:
         finally:
             if kernel.has_kernel:
                 run_sync(kernel.shutdown_kernel)(now=True)
+
+
+@contextmanager
+def _passing_on_interrupts() -> Iterator[None]:
+    """A kernel has a session of its own, so it would be killed without ever hearing the signal."""
+
+    def pass_on(number: int, frame: Any) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        kernels = []
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                if "ipykernel_launcher" in child.cmdline():
+                    child.terminate()
+                    kernels.append(child)
+        psutil.wait_procs(kernels, SAVING_SECONDS)
+        raise KeyboardInterrupt
+
+    on_main = threading.current_thread() is threading.main_thread()
+    before = {
+        n: signal.signal(n, pass_on)
+        for n in SIGNALS
+        if on_main and signal.getsignal(n) != signal.SIG_IGN
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _forget_names(kernel: AsyncKernelManager) -> None:
@@ -147,6 +179,7 @@ def lanes(notebooks: list[Path]) -> list[list[Path]]:
     return first + [[path] for path in notebooks if numbers[path] is None]
 
 
+@_passing_on_interrupts()
 def _execute_lane(lane: list[Path], given: dict[str, Any], folder: Path) -> None:
     # A published chapter computes next to nothing, so a new kernel's imports would double its time.
     with _shared_kernel() if given.get("published") else nullcontext() as kernel:
@@ -157,6 +190,7 @@ def _execute_lane(lane: list[Path], given: dict[str, Any], folder: Path) -> None
                 _forget_names(kernel)
 
 
+@_passing_on_interrupts()
 def execute_all(notebooks: list[Path], given: dict[str, Any], folder: Path, jobs: int) -> None:
     """joblib shares the cores among the jobs, and stops them all when one fails."""
     in_turn = [notebooks[first::jobs] for first in range(min(jobs, len(notebooks)))]
