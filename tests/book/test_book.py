@@ -71,9 +71,8 @@ def test_labse_passes_the_cosine_rule(published):
 
 
 def test_every_chapter_has_a_closing(published):
-    assert list(published.get_template("closings.md").blocks) == [
-        p.stem.partition("_")[2] for p in chapters()
-    ]
+    closings = {name for name in published.list_templates() if name.startswith("closings/")}
+    assert closings == {f"closings/{path.stem.partition('_')[2]}.md" for path in chapters()}
 
 
 def test_prose_that_the_results_contradict_stops_the_build(published, monkeypatch):

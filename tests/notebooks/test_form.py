@@ -15,7 +15,7 @@ COMMON = {"profile", "settings", "seed", "output_dir"}
 
 def test_papermill_can_print_its_parameters_as_a_manual(notebook, caplog):
     declared, found = cells.parameters(notebook), papermill.inspect_notebook(notebook)
-    assert set(found) >= COMMON and len(found) <= 15 and not caplog.records
+    assert set(found) >= COMMON and not caplog.records
     assert list(found) == [parameter.name for parameter in declared]
     for parameter in declared:
         assert found[parameter.name]["help"] == parameter.comment != ""

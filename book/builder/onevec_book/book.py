@@ -67,8 +67,7 @@ def templates(resolved: dict[str, Any]) -> jinja2.Environment:
 
 
 def closing(environment: jinja2.Environment, notebook: Path) -> str:
-    template = environment.get_template("closings.md")
-    words = "".join(template.blocks[notebook.stem.partition("_")[2]](template.new_context()))
+    words = environment.get_template(f"closings/{notebook.stem.partition('_')[2]}.md").render()
     return f"{CLOSING_HEADING}\n\n{words.strip()}"
 
 
