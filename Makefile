@@ -25,7 +25,7 @@ book: $(READY)
 	$(BIN)/onevec book
 
 # It installs nothing, so that it runs offline from a bare checkout. `device=cpu` rehearses it.
-gpu-check: export PYTHONPATH := $(CURDIR)/lib:$(CURDIR)/bench:$(CURDIR)/book/builder$(if $(PYTHONPATH),:$(PYTHONPATH))
+gpu-check: export PYTHONPATH := $(CURDIR)/lib:$(CURDIR)/book/builder$(if $(PYTHONPATH),:$(PYTHONPATH))
 gpu-check: export HF_HUB_OFFLINE := 1
 gpu-check:
 	@$(CHECKING) -c 'import sys, torch; "$(device)" == "cpu" or torch.cuda.is_available() or sys.exit("No CUDA GPU was found, so nothing was checked.")'

@@ -9,7 +9,7 @@ from onevec.data.packing import pack, pack_shifted
 from onevec.models.cost import training_flops
 from onevec.models.encoder import token_states
 from onevec.models.generation import generate
-from onevec.models.losses import free_bits
+from onevec.training.losses import free_bits
 from onevec_bench.plain import plain_loss
 
 DECODING = [kind for kind in tiny.KINDS if kind != "ranking-only"]

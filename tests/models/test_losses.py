@@ -5,9 +5,10 @@ import torch
 from torch.distributions import Normal, kl_divergence
 from torch.nn import functional as F
 
-from onevec.models import losses
+from onevec.models import cross_entropy
 from onevec.models.latent import Posterior
 from onevec.models.layers import dropout
+from onevec.training import losses
 
 
 @pytest.fixture(autouse=True)
@@ -30,20 +31,22 @@ def test_free_bits_floor_each_dimension_of_each_sentence():
 
 
 def test_chunked_cross_entropy_equals_torchs(monkeypatch):
-    monkeypatch.setitem(losses.CHUNK_LOGITS, "cpu", 1)
+    monkeypatch.setitem(cross_entropy.CHUNK_LOGITS, "cpu", 1)
     inputs = [
         torch.randn(size, dtype=torch.double, requires_grad=True)
         for size in ((700, 8), (30, 8), (30,))
     ]
     labels = torch.randint(30, (700,))
-    ours = losses.summed_cross_entropy(*inputs, labels)
+    ours = cross_entropy.summed_cross_entropy(*inputs, labels)
     plain = F.cross_entropy(F.linear(*inputs), labels, reduction="sum")
     torch.testing.assert_close(ours, plain)
     torch.testing.assert_close(
         torch.autograd.grad(3 * ours, inputs), torch.autograd.grad(3 * plain, inputs)
     )
     with torch.no_grad():
-        assert losses.summed_cross_entropy(*inputs, labels).item() == pytest.approx(plain.item())
+        assert cross_entropy.summed_cross_entropy(*inputs, labels).item() == pytest.approx(
+            plain.item()
+        )
 
 
 def test_ranking_in_closed_form():
@@ -73,7 +76,7 @@ def test_the_gradient_holds_in_half_precision_when_the_loss_is_small(dtype, lead
     inputs = [each.requires_grad_() for each in inputs]
     exact = F.cross_entropy(F.linear(*(x.double() for x in inputs)), labels, reduction="sum")
     with torch.autocast("cpu", dtype):
-        ours = losses.summed_cross_entropy(*inputs, labels)
+        ours = cross_entropy.summed_cross_entropy(*inputs, labels)
     assert ours.item() == pytest.approx(exact.item(), rel=0.02)
     for found, right in zip(*(torch.autograd.grad(x, inputs) for x in (ours, exact)), strict=True):
         assert (found - right).norm() < 0.04 * right.norm()

@@ -5,8 +5,8 @@ import shutil
 import pytest
 from test_format_1 import STORED
 
-from onevec import OnevecError
-from onevec.study import chapter, ownership, params, project, runner, show
+from onevec import OnevecError, ownership
+from onevec.study import chapter, params, project, runner, show
 from onevec_book import book
 
 

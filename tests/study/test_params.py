@@ -1,8 +1,11 @@
+import re
+
 import pytest
 
 from onevec import OnevecError
 from onevec.files import read_json
 from onevec.models.architecture import Architecture
+from onevec.models.hub import REVISIONS
 from onevec.study import params, project
 from onevec.study.chapter import open_run, result
 from onevec.study.kinds import PROFILES
@@ -97,3 +100,8 @@ def test_what_is_generated_from_the_parameter_cells_is_current():
 def test_every_removed_name_is_in_the_changelog():
     changelog = (project.ROOT / "CHANGELOG.md").read_text("utf-8")
     assert [name for name in params.removed() if f"`{name}`" not in changelog] == []
+
+
+def test_every_hub_model_of_the_published_run_is_pinned():
+    text = (project.PARAMS / "laptop.yaml").read_text("utf-8")
+    assert set(re.findall(r": ([\w-]+/[\w-]+)", text)) == set(REVISIONS)

@@ -9,10 +9,10 @@ import pytest
 from chapters import computed
 
 from onevec import OnevecError
+from onevec.data.csv_files import csv_text
 from onevec.evaluation import intervals
 from onevec.study import project, show
 from onevec.study.chapter import result
-from onevec.study.results import csv_text
 from onevec.study.store import current, files, stored
 from onevec_book import publishing
 

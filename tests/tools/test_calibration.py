@@ -84,7 +84,7 @@ def test_test_pairs_change_the_figures_and_not_the_thresholds():
 
 
 def test_the_record_is_the_bundled_models():
-    assert read_json(thresholds.RECORD)["weights"] == thresholds.weights_hash(onevec.load()), (
+    assert read_json(thresholds.RECORD)["weights"] == thresholds.parameters_hash(onevec.load()), (
         "Run `python -m onevec.tools.calibration --record`."
     )
 

@@ -8,7 +8,7 @@ import onevec
 from onevec.evaluation.encoders import CharacterTfidf
 from onevec.models.sentence_model import SentenceModel
 from onevec.tools import cache as vector_cache
-from onevec.tools import encoding, index, spelling
+from onevec.tools import encoding, index, ngrams
 
 TEXTS = ["the soup is cold", "", "the train is late", "we met Zbigniew at noon", "it snows today"]
 LINES = "\n".join(TEXTS)
@@ -29,7 +29,7 @@ class Topics:
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr(encoding, "CHUNK_CHARACTERS", 80)
-    monkeypatch.setattr(spelling, "BLOCK_WORDS", 8)
+    monkeypatch.setattr(ngrams, "BLOCK_WORDS", 8)
     monkeypatch.setattr(index, "BLOCK_QUERIES", 2)
 
 
@@ -47,9 +47,9 @@ def search(command, model, write):
 
 def test_spelling_is_scikit_learns_tfidf():
     texts, queries = [*filter(None, TEXTS), "late late trains"], ["cold train", "it is noon"]
-    plain = TfidfVectorizer(analyzer="char_wb", ngram_range=spelling.LENGTHS, sublinear_tf=True)
+    plain = TfidfVectorizer(analyzer="char_wb", ngram_range=ngrams.LENGTHS, sublinear_tf=True)
     expected = cosine_similarity(plain.fit(texts).transform(queries), plain.transform(texts))
-    cosines, known = spelling.Spelling(texts).compare([*queries, "ωω"])
+    cosines, known = ngrams.Spelling(texts).compare([*queries, "ωω"])
     np.testing.assert_allclose(cosines[:2], expected, atol=1e-5)
     np.testing.assert_allclose(known, [1, 1, 0], atol=1e-5)
 

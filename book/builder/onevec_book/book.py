@@ -12,9 +12,10 @@ import nbformat
 import pandas as pd
 import yaml
 
+from onevec import ownership
 from onevec.errors import OnevecError
 from onevec.files import only_run
-from onevec.study import measurements, ownership, params, project, runner
+from onevec.study import measurements, params, project, runner
 from onevec.study.execution import execute_uses
 from onevec.study.record import published_record
 from onevec_book.bundle import CARD

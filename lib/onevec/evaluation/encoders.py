@@ -13,6 +13,7 @@ from onevec.errors import CannotLoad, OnevecError
 from onevec.models.architecture import Architecture
 from onevec.models.autoencoder import build_autoencoder
 from onevec.models.encoder import BERT_FAMILY, first_position, in_memory, load_pretrained
+from onevec.models.hub import REVISIONS
 from onevec.models.sentence_model import SentenceModel
 
 
@@ -31,7 +32,9 @@ class PretrainedEncoder(nn.Module):
 
         super().__init__()
         try:
-            self.model = in_memory(SentenceTransformer(name, device=device))
+            self.model = in_memory(
+                SentenceTransformer(name, device=device, revision=REVISIONS.get(name))
+            )
         except (OSError, ValueError) as error:
             raise CannotLoad(f"Cannot load {name!r}: {str(error).splitlines()[0]}") from error
         self.width: int = self.encode(["."]).shape[1]

@@ -10,6 +10,7 @@ from transformers import AutoModelForMaskedLM, PreTrainedTokenizerFast
 from onevec.data.packing import Packed
 from onevec.errors import OnevecError
 from onevec.models.architecture import Architecture
+from onevec.models.cross_entropy import summed_cross_entropy
 from onevec.models.encoder import (
     BERT_FAMILY,
     TokenWeights,
@@ -21,7 +22,6 @@ from onevec.models.encoder import (
 )
 from onevec.models.gru_decoder import GruDecoder
 from onevec.models.latent import Latent, Posterior
-from onevec.models.losses import summed_cross_entropy
 from onevec.models.transformer_decoder import TransformerDecoder
 
 

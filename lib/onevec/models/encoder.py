@@ -9,6 +9,7 @@ from transformers import AlbertConfig, AutoModel, BertConfig, PreTrainedTokenize
 from onevec.data.packing import Packed
 from onevec.errors import CannotLoad, OnevecError, check_choice
 from onevec.models.architecture import Architecture, Pooling
+from onevec.models.hub import REVISIONS
 from onevec.models.layers import attend, dropout, project, run_layer
 
 BERT_FAMILY = ("bert", "roberta", "xlm-roberta")
@@ -49,7 +50,9 @@ def in_memory(model: Any) -> Any:
 
 def load_pretrained(auto_class: Any, name: str, **settings: Any) -> Any:
     try:
-        return in_memory(auto_class.from_pretrained(name, **settings))
+        return in_memory(
+            auto_class.from_pretrained(name, revision=REVISIONS.get(name, "main"), **settings)
+        )
     except (OSError, ValueError) as error:
         raise CannotLoad(f"Cannot load {name!r}: {str(error).splitlines()[0]}") from error
 

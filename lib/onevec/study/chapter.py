@@ -9,9 +9,10 @@ from typing import Any
 
 import transformers
 
+from onevec import ownership
 from onevec.errors import OnevecError, TruncationWarning
-from onevec.study import cells, ownership, params, show, store, style
-from onevec.study.code import digest
+from onevec.hashing import digest
+from onevec.study import cells, params, show, store, style
 from onevec.study.kinds import RunSettings
 from onevec.study.record import published_record
 from onevec.training.runtime import Runtime

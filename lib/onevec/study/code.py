@@ -3,16 +3,14 @@
 import ast
 import copy
 import importlib
-import json
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from xxhash import xxh3_64_hexdigest
-
 from onevec.errors import OnevecError
+from onevec.hashing import digest
 
 Name = tuple[str, str]  # a module, and one of its top-level names
 
@@ -20,10 +18,6 @@ _PACKAGE = Path(__file__).parents[1]
 # Read at once, so that a key describes the code that this process runs.
 _SOURCES = {path: path.read_bytes() for path in _PACKAGE.rglob("*.py")}
 _NO_EFFECT = ("returns", "type_comment", "kind", "ctx")
-
-
-def digest(value: Any) -> str:
-    return xxh3_64_hexdigest(json.dumps(value, sort_keys=True).encode())
 
 
 def is_library(module: str) -> bool:

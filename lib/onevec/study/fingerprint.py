@@ -26,9 +26,9 @@ import torch
 from xxhash import xxh3_64_hexdigest
 
 from onevec.errors import OnevecError
+from onevec.hashing import content_of, digest
 from onevec.study import code
-from onevec.study.code import digest
-from onevec.study.results import Result, content_of
+from onevec.study.results import Result
 
 CHECKPOINT_NAMES = ("checkpoint", "start")  # these hold a Hub name, or a folder
 LONGEST_READABLE = 400  # characters; a longer list or text is recorded as its hash

@@ -5,14 +5,13 @@ from typing import Any
 import pandas as pd
 
 from onevec.files import read_json
+from onevec.places import MEASUREMENTS
 from onevec.study.project import RESULTS
-
-FOLDER = RESULTS / "measurements"
 
 
 def benchmark(name: str) -> dict[str, Any]:
     """The saved output of `onevec bench --json`."""
-    return read_json(FOLDER / f"{name}.json")
+    return read_json(MEASUREMENTS / f"{name}.json")
 
 
 def papers() -> pd.DataFrame:

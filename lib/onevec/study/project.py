@@ -1,15 +1,17 @@
-"""Where the notebooks, the profiles and the book's sources are: in the wheel, or the checkout."""
+"""Where the study's notebooks, profiles and pages are."""
 
-from pathlib import Path
+from onevec.places import IN_CHECKOUT, ROOT, USES, working_folder
 
-_PACKAGED = Path(__file__).parents[1] / "project"
-IN_CHECKOUT = not _PACKAGED.is_dir()
-ROOT = Path(__file__).parents[3] if IN_CHECKOUT else _PACKAGED
+__all__ = [
+    "BOOK",
+    "IN_CHECKOUT",
+    "NOTEBOOKS",
+    "PARAMS",
+    "RESULTS",
+    "ROOT",
+    "USES",
+    "working_folder",
+]
+
 NOTEBOOKS, PARAMS, BOOK = ROOT / "notebooks", ROOT / "params", ROOT / "book"
 RESULTS = BOOK / "results"
-USES = NOTEBOOKS / "use"  # for the user's own files, and outside the study
-
-
-def working_folder() -> Path:
-    """JupyterLab starts a kernel beside its notebook; a run should not move with it."""
-    return ROOT if Path.cwd() in (NOTEBOOKS, USES) else Path.cwd()

@@ -1,70 +1,17 @@
 """A stored result: values, small tables, and larger files that are never published."""
 
 import io
-import re
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 
 from onevec.errors import OnevecError, nearest
-from onevec.files import read_json, replacing, sha256
-from onevec.study.code import digest
+from onevec.files import read_json
 
 FORMAT_VERSION = 1
 ENTRY = "step.json"
-_FORMULA = tuple("=+-@'")
-
-
-def text_columns(table: pd.DataFrame) -> list[str]:
-    return [
-        str(name)
-        for name, column in table.items()
-        if pd.api.types.is_string_dtype(column) or any(isinstance(cell, str) for cell in column)
-    ]
-
-
-def flat(table: pd.DataFrame) -> pd.DataFrame:
-    """With its labels as columns, and with one row of headers."""
-    labelled = any(table.index.names) or not pd.api.types.is_integer_dtype(table.index)
-    table = table.reset_index(drop=not labelled)
-    headers = (" ".join(map(str, name)) if isinstance(name, tuple) else name for name in table)
-    return table.set_axis([str(name).strip() for name in headers], axis=1)
-
-
-def csv_text(table: pd.DataFrame) -> str:
-    """An apostrophe before =, +, - or @ keeps a spreadsheet from running text as a formula."""
-
-    def guarded(cell: Any) -> Any:
-        if not isinstance(cell, str):
-            return cell
-        # A lone CR is not quoted, and would start a row, perhaps with a formula.
-        return "'" * cell.startswith(_FORMULA) + re.sub(r"\r(?!\n)", "\n", cell)
-
-    safe = table.assign(**{name: table[name].map(guarded) for name in text_columns(table)})
-    headers = [guarded(str(name)) for name in table]
-    return safe.to_csv(index=False, header=headers, float_format="%.6g", lineterminator="\n")
-
-
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(csv_text(table), "utf-8", newline="")
-
-
-@cache
-def _file_hash(path: Path, *version: int) -> str:
-    return sha256(path)
-
-
-def content_of(path: Path, skipped: str = "__pycache__") -> str:
-    """The hash of a file, or of a folder without its hidden files, its code and its prose."""
-    if path.is_file():
-        status = path.stat()
-        return _file_hash(path.resolve(), status.st_size, status.st_mtime_ns, status.st_ino)
-    parts = (p for p in path.iterdir() if p.name != skipped and p.suffix not in (".py", ".md"))
-    return digest({part.name: content_of(part) for part in parts if not part.name.startswith(".")})
 
 
 class Result:

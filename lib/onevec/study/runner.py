@@ -6,13 +6,15 @@ from typing import Any
 import nbformat
 import pandas as pd
 
+from onevec import ownership
+from onevec.data.csv_files import write_table
 from onevec.errors import OnevecError, nearest
 from onevec.evaluation.scores import SCORE_COLUMNS
 from onevec.files import write_json
-from onevec.study import cells, chapter, ownership, params
+from onevec.study import cells, chapter, params
 from onevec.study.execution import chapters, execute_all
 from onevec.study.record import bundled_result, published_record
-from onevec.study.results import Result, write_table
+from onevec.study.results import Result
 from onevec.study.show import USED_RESULTS
 
 MANIFEST = "run.json"

@@ -1,35 +1,28 @@
-"""Tables, figures and sentences on a page. Each table and figure is also written to a file.
-
-Everything is escaped: a sentence is never markup.
-"""
+"""Tables, figures and sentences on a page. Each table and figure is also written to a file."""
 
 import base64
 import html
 import inspect
 import json
-import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 from IPython.display import HTML, Code, display
-from pandas.io.formats.style import Styler
 
+from onevec.data.csv_files import csv_text, flat
+from onevec.markup import INTERVAL, PLAIN, paragraph, styled_table, table_html, with_intervals
+from onevec.ownership import writing
 from onevec.study import latex, params, store
-from onevec.study.ownership import writing
-from onevec.study.results import csv_text, flat
 
-PLAIN = "tex2jax_ignore mathjax_ignore"
 USED_RESULTS = "onevec_results"  # output metadata, from which a run lists its results
 RECORDED = ("step", "fingerprint", "seconds", "hardware", "precision", "commit", "versions")
 SAMPLE_NOTICE = (
     "The sample's sentences are model-written and model-labelled, and its models are tiny. "
     "This page shows the machinery only: its scores say nothing about the methods."
 )
-_INTERVAL = re.compile(r"\[(\S+),\u00a0(\S+)\]")
 
 
 def _display(markup: str, **options: Any) -> None:
@@ -38,35 +31,11 @@ def _display(markup: str, **options: Any) -> None:
 
 
 def text(words: str) -> None:
-    _display(f'<p class="{PLAIN}">{html.escape(words)}</p>')
+    _display(paragraph(words))
 
 
 def note(words: str) -> None:
-    _display(f'<p class="run-note {PLAIN}">{html.escape(words)}</p>')
-
-
-def _printed(value: Any, digits: int) -> str:
-    if pd.isna(value) is True:
-        return "–"
-    if isinstance(value, float):
-        # Negative: significant digits, for settings that span many orders of size.
-        return f"{value:.{-digits}g}" if digits < 0 else f"{value:,.{digits}f}"
-    return f"{value:,}" if pd.api.types.is_integer(value) else str(value)
-
-
-def _styled(rows: pd.DataFrame, digits: int, escape: str, bold: Any = None) -> Styler:
-    cells = flat(rows).astype(object).map(_printed, digits=digits)
-    styler = Styler(cells.rename(columns=lambda name: name.replace("_", " ")), cell_ids=False)
-    if bold is not None:
-        stressed = np.where(flat(bold).eq(True), "font-weight: bold", "")
-        styler.apply(lambda _: stressed, axis=None)
-    return styler.hide().format(escape=escape).format_index(escape=escape, axis=1)
-
-
-def table_html(rows: pd.DataFrame, digits: int = 2, bold: Any = None) -> str:
-    markup = _styled(rows, digits, "html", bold).to_html(table_attributes='class="dataframe"')
-    marked = _INTERVAL.sub(r'<span class="interval">[\1, \2]</span>', markup)
-    return f'<div class="result-table {PLAIN}">{marked}</div>'
+    _display(paragraph(words, is_note=True))
 
 
 def export(
@@ -82,8 +51,8 @@ def export(
 
     The CSV holds `numbers`, if `rows` has those as text. `bold` is true at the cells to stress.
     """
-    styled = _styled(pd.DataFrame(rows), digits, "latex", bold)
-    has_intervals = styled.data.map(_INTERVAL.search).notna().any()
+    styled = styled_table(pd.DataFrame(rows), digits, "latex", bold)
+    has_intervals = styled.data.map(INTERVAL.search).notna().any()
     texts = {
         f"{name}.csv": csv_text(flat(pd.DataFrame(rows if numbers is None else numbers))),
         f"{name}.tex": latex.table(name, styled, has_intervals, caption, notes),
@@ -115,13 +84,6 @@ def table(
     _display(heading * bool(caption) + table_html(pd.DataFrame(rows), digits, bold))
     if notes:
         text(" ".join(notes))
-
-
-def with_intervals(rows: pd.DataFrame, digits: int = 2) -> list[str]:
-    return [
-        f"{row.value:.{digits}f} [{row.ci_low:.{digits}f},\u00a0{row.ci_high:.{digits}f}]"
-        for row in rows.itertuples()
-    ]
 
 
 def scores(

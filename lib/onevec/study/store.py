@@ -15,23 +15,15 @@ from typing import Any
 import pandas as pd
 from filelock import FileLock, Timeout
 
+from onevec.data.csv_files import csv_text, flat, text_columns, write_table
 from onevec.errors import OnevecError
 from onevec.files import write_json
+from onevec.hashing import content_of, digest
 from onevec.models.folder import weights_hash
-from onevec.study.code import digest
 from onevec.study.fingerprint import Fingerprint
 from onevec.study.provenance import provenance
 from onevec.study.record import Record, bundled_result
-from onevec.study.results import (
-    ENTRY,
-    FORMAT_VERSION,
-    Result,
-    content_of,
-    csv_text,
-    flat,
-    text_columns,
-    write_table,
-)
+from onevec.study.results import ENTRY, FORMAT_VERSION, Result
 from onevec.training.runtime import Runtime
 
 WORK = "training"  # in a result's files: checkpoints and logs, which are no part of its content
@@ -46,7 +38,6 @@ class Store:
     runtime: Runtime
     record: Record | None = None  # read before anything is computed
     record_only: bool = False
-    announce: bool = True
     used: dict[str, Result] = field(default_factory=dict)  # by signature
 
     def note(self, result: Result) -> Result:
@@ -187,10 +178,9 @@ class Stored:
             for given in call.inputs:
                 if given.entry["files"]:
                     _ = given.files  # computes a recorded input now, so that its time is its own
-            if writer and store.announce:
+            if writer:
                 others = [Result.open(path.parent) for path in folder.parent.glob(f"*/{ENTRY}")]
                 say(f"{folder.parent.name}: computing ({_why_not(others, call)})")
-            if writer:
                 (folder / ENTRY).unlink(missing_ok=True)
             (folder / "files").mkdir(parents=True, exist_ok=True)
             started, outer = time.perf_counter(), _files.set(folder / "files")

@@ -16,8 +16,9 @@ from huggingface_hub import try_to_load_from_cache
 
 from onevec.errors import ForeignModel
 from onevec.files import replacing, stamp
+from onevec.hashing import content_of
+from onevec.models.hub import REVISIONS
 from onevec.models.location import find_folder, local_path
-from onevec.study.results import content_of
 from onevec.tools.encoding import encode_chunk, open_encoder
 from onevec.tools.notices import Notices
 from onevec.version import __version__
@@ -38,7 +39,9 @@ def _model_content(name: str | Path) -> str | None:
         try:
             return content_of(find_folder(name))
         except ForeignModel:  # on the Hub
-            config = try_to_load_from_cache(str(name), "config.json")
+            config = try_to_load_from_cache(
+                str(name), "config.json", revision=REVISIONS.get(str(name))
+            )
             return content_of(Path(config).parent) if isinstance(config, str) else None
     return None
 

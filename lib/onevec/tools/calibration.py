@@ -20,7 +20,7 @@ from onevec.errors import OnevecError
 from onevec.files import write_json
 from onevec.tools.encoding import open_encoder
 from onevec.tools.mining import margin_pairs
-from onevec.tools.thresholds import RECORD, weights_hash
+from onevec.tools.thresholds import RECORD, parameters_hash
 
 Encode = Callable[[Iterable[str]], np.ndarray]
 
@@ -124,7 +124,7 @@ def calibrate(encoder: Any, benchmarks: Any) -> dict[str, Any]:
         return np.stack([known[text] for text in texts])
 
     tasks = {"mining": mining(encode, benchmarks), "duplicates": duplicates(encode, benchmarks)}
-    return {"weights": weights_hash(encoder)} | tasks
+    return {"weights": parameters_hash(encoder)} | tasks
 
 
 def main(

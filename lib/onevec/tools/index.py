@@ -13,8 +13,8 @@ from onevec.errors import AlphabetWarning, OnevecError
 from onevec.models.sentence_model import _checked
 from onevec.tools.cache import VectorCache
 from onevec.tools.encoding import chunks, encode_chunk, open_encoder
+from onevec.tools.ngrams import Spelling
 from onevec.tools.notices import Notices, PlacedAlphabetWarning, gathered
-from onevec.tools.spelling import Spelling
 
 # What one standard deviation of the vectors' cosine is worth in TF-IDF cosine. It was chosen on
 # SQuAD's training questions, and on training pairs of Tatoeba and WMT.

@@ -11,26 +11,34 @@ import numpy as np
 import pandas as pd
 from IPython.display import HTML, display
 
+from onevec import markup, places
 from onevec.data import tables
+from onevec.data.csv_files import csv_text
 from onevec.data.spelling import foreign_rows
 from onevec.data.tables import Reading, Table
 from onevec.data.text import key
 from onevec.errors import OnevecError
 from onevec.files import check_replaces_only, replacing
 from onevec.models.sentence_model import SentenceModel
-from onevec.study import project, show
-from onevec.study.results import csv_text
 from onevec.tools.parameters import Doubts
 
-EXAMPLES = project.USES / "examples"
+EXAMPLES = places.USES / "examples"
 MAX_ROWS = 200_000
 SHOWN_ROWS = 10
 # How the four notebooks' outputs begin. No other file is replaced.
 OPENINGS = ("query,rank,row,", "margin,cosine,", "row,text,label,predicted,", "row,text,status,")
 
 
+def say(words: str) -> None:
+    display(HTML(markup.paragraph(words)))
+
+
+def note(words: str) -> None:
+    display(HTML(markup.paragraph(words, is_note=True)))
+
+
 def located(name: str) -> Path:
-    return project.working_folder() / Path(name).expanduser()
+    return places.working_folder() / Path(name).expanduser()
 
 
 def model_name(name: str) -> str:
@@ -115,7 +123,7 @@ class Input:
             raise OnevecError(f"{self.path} has no sentences.")
         example = "the bundled, model-written example " * (self.name == "bundled")
         how = how.replace(str(self.path), self.path.name, 1)
-        show.text(f"Read {example}{how}, {len(found):,} rows. Blank: {blank:,}.")
+        say(f"Read {example}{how}, {len(found):,} rows. Blank: {blank:,}.")
         found.index = pd.RangeIndex(1, len(found) + 1, name="row")
         return found[["text"]] if label is None else found
 
@@ -143,15 +151,15 @@ def write(rows: pd.DataFrame, path: Path) -> None:
     with replacing(path) as scratch:
         # Excel needs the BOM to read UTF-8.
         scratch.write_text(csv_text(rows), "utf-8-sig", newline="")
-    show.text(f"Wrote {len(rows):,} rows to {path.name}.")
+    say(f"Wrote {len(rows):,} rows to {path.name}.")
 
 
 def preview(rows: Any, most: int = SHOWN_ROWS, digits: int = 2) -> None:
     """A table's first rows, as text and never as markup."""
     table = pd.DataFrame(rows)
     if table.empty:
-        show.text("There are none.")
+        say("There are none.")
         return
-    display(HTML(show.table_html(table.head(most), digits)))
+    display(HTML(markup.table_html(table.head(most), digits)))
     if len(table) > most:
-        show.note(f"{most} of {len(table):,} rows.")
+        note(f"{most} of {len(table):,} rows.")

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import precision_recall_fscore_support
 
+from onevec.data.csv_files import csv_text
 from onevec.errors import OnevecError
 from onevec.evaluation.intervals import bootstrap, mcc, mcc_difference
 from onevec.files import check_replaces_only, contents, replacing
-from onevec.study.results import csv_text
 from onevec.tools.labelled import Labelled
 
 FILES = {  # and how each begins

@@ -1,7 +1,9 @@
 """`onevec train`: a model of the user's own text, with sizes chosen from that text."""
 
 import shutil
-from dataclasses import replace
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +12,7 @@ import torch
 import transformers
 from transformers import AutoTokenizer
 
+from onevec import ownership
 from onevec.data.cleaning import Cleaning
 from onevec.data.corpus import Selection, build_corpus, open_split
 from onevec.data.sources import Source
@@ -17,21 +20,22 @@ from onevec.data.spelling import learn_spelling
 from onevec.data.tokenizer import load_tokenizer, train_tokenizer, write_tokens
 from onevec.errors import OnevecError
 from onevec.files import only_run, read_json, write_json
+from onevec.hashing import content_of, digest
 from onevec.models.architecture import Architecture
 from onevec.models.autoencoder import Autoencoder
 from onevec.models.device import choose_device
 from onevec.models.folder import check_replaceable
 from onevec.models.location import DESCRIPTION, find_folder
 from onevec.models.sentence_model import SentenceModel
-from onevec.study import ownership, store
-from onevec.study.results import ENTRY, Result
-from onevec.study.store import WORK, files, say, stored
 from onevec.tools.corpora import TEXT
 from onevec.tools.recipes import Recipe
 from onevec.training import loop
 from onevec.training.pretraining import Pretraining, Stage
 from onevec.training.runtime import Runtime
+from onevec.version import __version__
 
+DONE = "done.json"
+CHECKPOINTS = "steps/stage-*/*/files/training"
 COMMAND = "command.json"  # in the work folder: what its last run was asked for
 MIN_ROWS = 20
 MIN_STEPS = 40
@@ -58,25 +62,46 @@ SIZES = {  # by the most bytes of text; a larger model would read too little wit
 }
 
 
-@stored("corpus")
-def _corpus(sources: list[Source], selection: Selection) -> dict[str, Any]:
-    report = build_corpus(sources, selection, RULES, set(), files())
+@dataclass(frozen=True)
+class Step:
+    """A finished part of the work: its folder, and the values that it gave."""
+
+    files: Path
+    values: dict[str, Any]
+
+    @property
+    def model(self) -> Path:
+        return self.files / "model"
+
+
+def _step(folder: Path, make: Callable[..., dict[str, Any]], *arguments: Any) -> Step:
+    """`make(files, *arguments)`, unless an earlier run of the same command has finished it."""
+    if not (folder / DONE).exists():
+        (folder / "files").mkdir(parents=True, exist_ok=True)
+        write_json(folder / DONE, make(folder / "files", *arguments))
+    return Step(folder / "files", read_json(folder / DONE))
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def _corpus(files: Path, sources: list[Source], selection: Selection) -> dict[str, Any]:
+    report = build_corpus(sources, selection, RULES, set(), files)
     counts = report.select_dtypes("number").sum().drop("normalised").to_dict()
-    return counts | {"bytes": (files() / "train.arrow").stat().st_size}
+    return counts | {"bytes": (files / "train.arrow").stat().st_size}
 
 
-def _read(sources: list[Source], targets: tuple[str, ...], seed: int) -> Result:
-    corpus = _corpus(sources, Selection((TEXT,), targets, dev_rows=DEV_ROWS, seed=seed))
-    counts = {n: c for n, c in corpus.values.items() if n not in ("read", "dev", "train", "bytes")}
+def _account_for(rows: dict[str, int], paired: bool) -> None:
+    counts = {n: c for n, c in rows.items() if n not in ("read", "dev", "train", "bytes")}
     dropped = ", ".join(f"{count:,} ({reason})" for reason, count in counts.items() if count)
-    say(
-        f"Of {corpus['read']:,} rows, {corpus['train']:,} train and {corpus['dev']:,} are for "
+    _say(
+        f"Of {rows['read']:,} rows, {rows['train']:,} train and {rows['dev']:,} are for "
         f"the dev score. Dropped: {dropped or 'none'}."
     )
-    if corpus["train"] < MIN_ROWS:
-        kind = "pairs" if targets else "sentences"
+    if rows["train"] < MIN_ROWS:
+        kind = "pairs" if paired else "sentences"
         raise OnevecError(f"Training needs at least {MIN_ROWS} different {kind}.")
-    return corpus
 
 
 def _with_whole_vocabulary(model: Autoencoder) -> dict[str, torch.Tensor]:
@@ -92,8 +117,7 @@ def _with_whole_vocabulary(model: Autoencoder) -> dict[str, torch.Tensor]:
     return weights
 
 
-@stored("start")
-def _adapted(folder: Path, architecture: Architecture) -> dict[str, Any]:
+def _adapted(files: Path, folder: Path, architecture: Architecture) -> dict[str, Any]:
     """The start's encoder under this recipe, with each of its other parts that fits."""
     start = SentenceModel.load(folder)
     kept = ["width", "layers", "heads", "feed_forward", "embedding_width", "max_tokens", "start"]
@@ -106,98 +130,114 @@ def _adapted(folder: Path, architecture: Architecture) -> dict[str, Any]:
     shapes = {name: weight.shape for name, weight in model.state_dict().items()}
     weights = _with_whole_vocabulary(start.autoencoder).items()
     model.load_state_dict({n: w for n, w in weights if shapes.get(n) == w.shape}, strict=False)
-    SentenceModel(model, start.tokenizer).save(files() / "model")
+    SentenceModel(model, start.tokenizer).save(files / "model")
     return {"max_tokens": adapted.max_tokens}
 
 
-@stored("tokens")
 def _tokens(
-    corpus: Result, recipe_limit: int, size: int, paired: bool, start: Result | None
+    files: Path, corpus: Step, limit: int, size: int, paired: bool, start: Step | None
 ) -> Any:
     if start:
         tokenizer: Any = AutoTokenizer.from_pretrained(start.model)
     else:
         tokenizer = train_tokenizer(open_split(corpus.files, "train"), size, lowercase=paired)
     return write_tokens(
-        corpus.files, tokenizer, start["max_tokens"] if start else recipe_limit, files()
+        corpus.files, tokenizer, start.values["max_tokens"] if start else limit, files
     )
 
 
-@stored("start")
-def _untrained(architecture: Architecture, tokens: Result, seed: int) -> dict[str, Any]:
-    SentenceModel.new(architecture, load_tokenizer(tokens.files), seed).save(files() / "model")
+def _untrained(files: Path, architecture: Architecture, tokens: Step, seed: int) -> dict[str, Any]:
+    SentenceModel.new(architecture, load_tokenizer(tokens.files), seed).save(files / "model")
     return {}
 
 
-@stored("stage-{number}")
-def _trained(number: int, start: Result, tokens: Result, stage: Stage, runtime: Runtime) -> Any:
+def _trained(files: Path, start: Step, tokens: Step, stage: Stage, runtime: Runtime) -> Any:
     model = SentenceModel.load(start.model)
     objective = Pretraining(model.autoencoder, stage, tokens.files)
-    history = loop.train(objective, stage.optimisation, runtime, files() / WORK)
-    model.save(files() / "model")
-    return {"history": history}
+    history = loop.train(objective, stage.optimisation, runtime, files / "training")
+    model.save(files / "model")
+    return {"dev": history.query("split == 'dev'").dropna(axis=1).to_dict("records")}
 
 
-def _steps(recipe: Recipe, start: Result, tokens: Result, stage: Stage, passes: int) -> int:
-    wanted = (tokens["text_tokens"] + tokens["target_tokens"]) * passes / stage.batching.tokens
+def _steps(recipe: Recipe, start: Step, tokens: Step, stage: Stage, passes: int) -> int:
+    total = tokens.values["text_tokens"] + tokens.values["target_tokens"]
     objective = Pretraining(SentenceModel.load(start.model).autoencoder, stage, tokens.files)
-    return max(MIN_STEPS, int(min(wanted, recipe.max_flops / objective.flops_per_step())))
+    most = recipe.max_flops / objective.flops_per_step()
+    return max(MIN_STEPS, int(min(total * passes / stage.batching.tokens, most)))
 
 
-def _say_if_resuming(first_stage: Path, asked: dict[str, Any]) -> None:
-    work = store.current().folder
+def _say_if_resuming(work: Path, first_stage: Path, asked: dict[str, Any]) -> None:
     before = read_json(work / COMMAND) if (work / COMMAND).exists() else asked
     write_json(work / COMMAND, asked)
-    if (first_stage / ENTRY).exists() or any(first_stage.glob(f"files/{WORK}/checkpoint.pt")):
-        say(f"Resuming from the checkpoint in {work}.")
-    elif any(work.glob(f"steps/*/*/files/{WORK}/checkpoint.pt")):
+    if (first_stage / DONE).exists() or (first_stage / "files/training/checkpoint.pt").exists():
+        _say(f"Resuming from the checkpoint in {work}.")
+    elif any(work.glob(f"{CHECKPOINTS}/checkpoint.pt")):
         changed = " and ".join(name for name in asked if asked[name] != before.get(name))
-        say(
+        _say(
             f"Starting anew: the checkpoint in {work} has another {changed or 'version of onevec'}."
         )
     else:
-        say("Starting anew: there is no checkpoint.")
+        _say("Starting anew: there is no checkpoint.")
 
 
 def _train(
-    recipe: Recipe, corpus: Result, folder: Path | None, steps: int, seed: int
-) -> list[Result]:
-    size = next(size for most, size in SIZES.items() if corpus["bytes"] <= most)
+    work: Path,
+    sources: list[Source],
+    recipe: Recipe,
+    start: Path | None,
+    steps: int,
+    seed: int,
+    runtime: Runtime,
+) -> tuple[Step, list[Step]]:
+    """The corpus and the stages. Each lies under a key of what was asked for."""
+    asked = {
+        "text": [source.identity() for source in sources],
+        "seed": seed,
+        "start": content_of(start) if start else "",
+        "recipe": repr(recipe.architecture),
+    }
+
+    def place(name: str, *more: object) -> Path:
+        return work / "steps" / name / digest([__version__, asked, repr(more)])
+
+    selection = Selection(
+        (TEXT,), recipe.architecture.target_languages, dev_rows=DEV_ROWS, seed=seed
+    )
+    corpus = _step(place("corpus"), _corpus, sources, selection)
+    _account_for(corpus.values, recipe.paired)
+    size = next(size for most, size in SIZES.items() if corpus.values["bytes"] <= most)
     architecture = replace(
         recipe.architecture, width=size.width, layers=size.layers, feed_forward=size.feed_forward
     )
-    adapted = _adapted(folder, architecture) if folder else None
-    tokens = _tokens(corpus, architecture.max_tokens, size.vocabulary, recipe.paired, adapted)
-    if tokens["too_long"]:
+    adapted = _step(place("start"), _adapted, start, architecture) if start else None
+    limits = architecture.max_tokens, size.vocabulary
+    tokens = _step(place("tokens"), _tokens, corpus, *limits, recipe.paired, adapted)
+    if too_long := tokens.values["too_long"]:
         fate = "dropped" if recipe.paired else "cut"
-        say(f"Rows past the token limit, which are {fate}: {tokens['too_long']:,}.")
-    done = [adapted or _untrained(architecture, tokens, seed)]
+        _say(f"Rows past the token limit, which are {fate}: {too_long:,}.")
+    done = [adapted or _step(place("start"), _untrained, architecture, tokens, seed)]
     stages = partial(recipe.stages, size.batch_tokens, seed, continuing=bool(adapted))
     passes = CONTINUING_PASSES if adapted else size.passes
     steps = steps or _steps(recipe, done[0], tokens, stages(MIN_STEPS)[-1], passes)
-    say(f"Training for {steps:,} steps. If it stops, the same command goes on from where it was.")
-    asked = {
-        "text": corpus.entry["inputs"]["sources"],
-        "number of steps": steps,
-        "seed": seed,
-        "start": done[0].content * bool(adapted),
-    }
-    first = _trained.folder(1, done[0], tokens, stages(steps)[0], store.current().runtime)
-    _say_if_resuming(first, asked | {"recipe": repr(recipe.architecture)})
-    for stage in stages(steps):
-        done.append(_trained(len(done), done[-1], tokens, stage, store.current().runtime))
-    return done[1:]
+    _say(f"Training for {steps:,} steps. If it stops, the same command goes on from where it was.")
+    plan = stages(steps)
+    _say_if_resuming(work, place("stage-1", plan), asked | {"number of steps": steps})
+    for number, stage in enumerate(plan, start=1):
+        done.append(
+            _step(place(f"stage-{number}", plan), _trained, done[-1], tokens, stage, runtime)
+        )
+    return corpus, done[1:]
 
 
-def _learn_spelling(model: SentenceModel, corpus: Result, paired: bool) -> None:
+def _learn_spelling(model: SentenceModel, corpus: Step, paired: bool) -> None:
     split = open_split(corpus.files, "train")
     rows = split[:: -(-len(split) // SPELLING_ROWS)]
     sides = [rows["text"], rows["target"]] if paired else [rows["text"]]
     learn_spelling(model.tokenizer, sides, sides[-1])
 
 
-def _dev_score(stages: list[Result], rows: int) -> str:
-    first, last = (stages[n]["history"].query("split == 'dev'").iloc[n] for n in (0, -1))
+def _dev_score(stages: list[Step], rows: int) -> str:
+    first, last = (stages[n].values["dev"][n] for n in (0, -1))
     if "retrieval_error" in last:
         return (
             f"Dev retrieval accuracy: {1 - last['retrieval_error']:.3f} among {rows:,} pairs "
@@ -236,20 +276,18 @@ def train(
     work = output.resolve().with_name(f".{output.resolve().name}.training")
     runtime = Runtime(str(choose_device(device)), checkpoint_seconds=CHECKPOINT_SECONDS)
     ownership.claim(work)
-    store.use(store.Store(work, runtime, announce=False))
     transformers.logging.disable_progress_bar()
     with only_run(work):
         try:
-            corpus = _read(sources, targets, seed)
-            stages = _train(recipe, corpus, start_folder, steps, seed)
+            corpus, stages = _train(work, sources, recipe, start_folder, steps, seed, runtime)
         except OnevecError:
-            if not any(work.glob("steps/*/*/files/training")):  # nothing to go on from
+            if not any(work.glob(CHECKPOINTS)):  # nothing to go on from
                 shutil.rmtree(work, ignore_errors=True)
             raise
         check_output()
         model = SentenceModel.load(stages[-1].model)
         _learn_spelling(model, corpus, recipe.paired)
         model.save(output)
-        score = _dev_score(stages, corpus["dev"])
+        score = _dev_score(stages, corpus.values["dev"])
     shutil.rmtree(work, ignore_errors=True)
     return score

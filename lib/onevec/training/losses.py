@@ -6,15 +6,34 @@ from functools import cached_property
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from onevec.errors import OnevecError
 from onevec.models.autoencoder import Autoencoder
 from onevec.models.latent import Posterior
-from onevec.models.losses import free_bits, ranking_loss
 from onevec.training.collation import Decoded, MicroBatch
 from onevec.training.runtime import gather_rows
 
 Terms = dict[str, Tensor]
+
+
+def free_bits(kl: Tensor, floor: float) -> Tensor:
+    """Σ_d max(λ, KL_d) for each sentence: below its floor, a dimension costs nothing more."""
+    return kl.clamp_min(floor).sum(-1)
+
+
+def ranking_loss(
+    queries: Tensor, candidates: Tensor, places: Tensor, alike: Tensor, scale: float, margin: float
+) -> Tensor:
+    """Each query must find its translation, `candidates[places]`, by cosine and with a margin.
+
+    `alike` marks further correct answers for each query, which must not count as negatives.
+    """
+    with torch.autocast(queries.device.type, enabled=False):
+        cosines = F.normalize(queries, dim=-1) @ F.normalize(candidates, dim=-1).T
+    right = places[:, None] == torch.arange(len(candidates), device=places.device)
+    logits = (scale * (cosines - margin * right)).masked_fill(alike & ~right, -torch.inf)
+    return F.cross_entropy(logits, places, reduction="sum")
 
 
 class Encoded:

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 
 from onevec.data.batching import Batching, TokenisedCorpus, batch_rows
 from onevec.data.packing import Packed, cut_by_tokens, pack
+from onevec.models.cross_entropy import summed_cross_entropy
 from onevec.models.encoder import token_states
-from onevec.models.losses import summed_cross_entropy
 from onevec.models.sentence_model import SentenceModel
 from onevec.training.loop import Objective, Share
 from onevec.training.pretraining import DEV_BATCH_TOKENS

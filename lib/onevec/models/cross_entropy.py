@@ -1,4 +1,4 @@
-"""Reconstruction, free bits and translation ranking."""
+"""The output layer and its cross-entropy in one step, so that no batch of logits is kept."""
 
 from typing import Any
 
@@ -72,22 +72,3 @@ def summed_cross_entropy(hidden: Tensor, weight: Tensor, bias: Tensor, labels: T
         for rows in _chunks(hidden, len(weight))
     )
     return torch.stack(list(losses)).sum()
-
-
-def free_bits(kl: Tensor, floor: float) -> Tensor:
-    """Σ_d max(λ, KL_d) for each sentence: below its floor, a dimension costs nothing more."""
-    return kl.clamp_min(floor).sum(-1)
-
-
-def ranking_loss(
-    queries: Tensor, candidates: Tensor, places: Tensor, alike: Tensor, scale: float, margin: float
-) -> Tensor:
-    """Each query must find its translation, `candidates[places]`, by cosine and with a margin.
-
-    `alike` marks further correct answers for each query, which must not count as negatives.
-    """
-    with torch.autocast(queries.device.type, enabled=False):
-        cosines = F.normalize(queries, dim=-1) @ F.normalize(candidates, dim=-1).T
-    right = places[:, None] == torch.arange(len(candidates), device=places.device)
-    logits = (scale * (cosines - margin * right)).masked_fill(alike & ~right, -torch.inf)
-    return F.cross_entropy(logits, places, reduction="sum")

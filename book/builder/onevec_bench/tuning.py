@@ -17,6 +17,7 @@ import sacrebleu
 
 from onevec.data import sample
 from onevec.data.corpus import open_split
+from onevec.data.csv_files import write_table
 from onevec.evaluation.crosslingual import retrieval_hits
 from onevec.evaluation.probes import fit_frozen
 from onevec.files import check_replaces_only
@@ -24,7 +25,6 @@ from onevec.models.sentence_model import SentenceModel
 from onevec.study import chapter
 from onevec.study.chapter import result
 from onevec.study.params import read_params, resolve
-from onevec.study.results import write_table
 
 BLEU_ROWS, BLEU_CHARACTERS = 1000, 80
 

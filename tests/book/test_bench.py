@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 import onevec
 from onevec.cli import app
 from onevec.data.corpus import open_split
-from onevec.study import measurements
+from onevec.places import MEASUREMENTS
 from onevec.study.chapter import result
 from onevec_bench import convergence, encoding, training
 from onevec_bench.profiling import time_shares
@@ -110,6 +110,6 @@ def test_a_tuning_trial_trains_its_changes_and_reports_that_models_dev_scores(tm
 
 
 def test_the_plain_side_has_the_best_rate_on_record():
-    trials = pd.read_csv(measurements.FOLDER / "tuning-adamw.csv")
+    trials = pd.read_csv(MEASUREMENTS / "tuning-adamw.csv")
     best = json.loads(trials.loc[trials["retrieval_error"].idxmin(), "changes"])
     assert best["vlaro_rate"] == convergence.PLAIN["vlaro_rate"]
