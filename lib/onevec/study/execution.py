@@ -1,28 +1,20 @@
-"""Executing the notebooks with papermill, one or several at a time."""
+"""Executing a notebook whole: with papermill, or in this process with no kernel."""
 
 import logging
 import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import nbformat
-import papermill
 import psutil
-import zmq
-from joblib import Parallel, delayed
-from jupyter_client.manager import AsyncKernelManager, KernelManager
-from jupyter_core.utils import run_sync
-from nbclient.exceptions import DeadKernelError
-from traitlets.config import Config
 
-from onevec.errors import OnevecError, nearest
-from onevec.files import read_json, replacing
-from onevec.study import cells, project
+from onevec.errors import OnevecError
+from onevec.files import replacing
+from onevec.study import notebooks
 from onevec.training.interrupts import SIGNALS
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
@@ -35,27 +27,17 @@ KERNEL_ARGUMENTS = [
 ]
 
 
-def chapters(only: str | None = None) -> list[Path]:
-    """All notebooks, or the one that `only` names by its number, its name or both."""
-    paths = cells.notebooks()
-    if only is None:
-        return paths
-    names = {name: path for path in paths for name in (path.stem, *path.stem.split("_", 1))}
-    wanted = Path(only).stem.zfill(2)
-    if wanted not in names:
-        raise OnevecError(
-            f"No chapter is named {only!r}. Did you mean {names[nearest(wanted, names)].stem!r}?"
-        )
-    return [names[wanted]]
-
-
 @contextmanager
-def _kernel_settings() -> Iterator[Config]:
+def _kernel_settings() -> Iterator[Any]:
     """Sockets in a private folder, where the system has them and the path is short enough.
 
     Jupyter picks TCP ports long before the kernel binds them, and a kernel dies if another process
     takes one meanwhile. Over TCP we encrypt where Jupyter can, or each kernel warns.
     """
+    import zmq
+    from jupyter_client.manager import KernelManager
+    from traitlets.config import Config
+
     with TemporaryDirectory() as folder:
         sockets, settings = str(Path(folder) / "kernel"), {}
         if len(f"{sockets}-5".encode()) <= zmq.IPC_PATH_MAX_LEN and sys.platform != "win32":
@@ -65,31 +47,24 @@ def _kernel_settings() -> Iterator[Config]:
         yield Config({"KernelManager": settings})
 
 
-@contextmanager
-def _shared_kernel() -> Iterator[AsyncKernelManager]:
-    """The first notebook that is given it starts it, and none stops it."""
-    with _kernel_settings() as settings:
-        kernel = AsyncKernelManager(kernel_name="python3", config=settings)
-        try:
-            yield kernel
-        finally:
-            if kernel.has_kernel:
-                run_sync(kernel.shutdown_kernel)(now=True)
+def stop_kernels() -> None:
+    """Ask those that this process started to end, which lets a training save first."""
+    kernels = []
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if "ipykernel_launcher" in child.cmdline():
+                child.terminate()
+                kernels.append(child)
+    psutil.wait_procs(kernels, SAVING_SECONDS)
 
 
 @contextmanager
-def _passing_on_interrupts() -> Iterator[None]:
+def passing_on_interrupts() -> Iterator[None]:
     """A kernel has a session of its own, so it would be killed without ever hearing the signal."""
 
     def pass_on(number: int, frame: Any) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        kernels = []
-        for child in psutil.Process().children(recursive=True):
-            with suppress(psutil.Error):
-                if "ipykernel_launcher" in child.cmdline():
-                    child.terminate()
-                    kernels.append(child)
-        psutil.wait_procs(kernels, SAVING_SECONDS)
+        stop_kernels()
         raise KeyboardInterrupt
 
     on_main = threading.current_thread() is threading.main_thread()
@@ -105,22 +80,16 @@ def _passing_on_interrupts() -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _forget_names(kernel: AsyncKernelManager) -> None:
-    """Or a chapter would take the last one's parameters for its own."""
-    client = kernel.blocking_client()
-    client.start_channels()
-    client.execute("get_ipython().reset()", silent=True, reply=True)
-    client.stop_channels()
-
-
 def execute(
     notebook: Path,
     given: dict[str, Any],
     target: Path,
-    cwd: Path | None = None,
-    kernel: AsyncKernelManager | None = None,
 ) -> None:
     """Only a notebook that ran to its end lands at `target`, from where a book takes it."""
+    import nbformat  # a machine that only trains need not have these
+    import papermill
+    from nbclient.exceptions import DeadKernelError
+
     if target.exists() and target.samefile(notebook):
         raise OnevecError(f"{target} is the chapter's source. Choose another output.")
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -128,16 +97,14 @@ def execute(
     logging.getLogger("papermill").setLevel(logging.ERROR)
     attempt = target.with_name(f"failed-{target.name}")
     try:
-        with _kernel_settings() as settings:
+        with passing_on_interrupts(), _kernel_settings() as settings:
             executed = papermill.execute_notebook(
                 notebook,
                 attempt,
                 given,
-                km=kernel,
                 kernel_name="python3",
                 config=settings,
                 extra_arguments=KERNEL_ARGUMENTS,
-                cwd=cwd,
                 progress_bar=False,
                 log_output=True,
                 stderr_file=sys.stderr,
@@ -168,41 +135,23 @@ def execute(
     attempt.unlink()
 
 
-def lanes(notebooks: list[Path]) -> list[list[Path]]:
-    """Notebooks with one `lane` in their metadata run in turn, and low lanes start first.
+def execute_here(notebook: Path, given: dict[str, Any]) -> dict[str, Any]:
+    """Every cell, as a kernel would run it, but showing nothing. Returns the notebook's globals."""
+    import matplotlib.pyplot as plt
+    from IPython.core.interactiveshell import InteractiveShell
+    from traitlets.config import Config
 
-    That lets long trainings start early, and keeps a job from waiting for another's model.
-    """
-    numbers = {path: read_json(path)["metadata"].get("lane") for path in notebooks}
-    laned = sorted(set(numbers.values()) - {None})
-    first = [[path for path in notebooks if numbers[path] == lane] for lane in laned]
-    return first + [[path] for path in notebooks if numbers[path] is None]
-
-
-@_passing_on_interrupts()
-def _execute_lane(lane: list[Path], given: dict[str, Any], folder: Path) -> None:
-    # A published chapter computes next to nothing, so a new kernel's imports would double its time.
-    with _shared_kernel() if given.get("published") else nullcontext() as kernel:
-        for notebook in lane:
-            print(f"== {notebook.stem}", file=sys.stderr, flush=True)
-            execute(notebook, given, folder / notebook.name, kernel=kernel)
-            if kernel:
-                _forget_names(kernel)
-
-
-@_passing_on_interrupts()
-def execute_all(notebooks: list[Path], given: dict[str, Any], folder: Path, jobs: int) -> None:
-    """joblib shares the cores among the jobs, and stops them all when one fails."""
-    in_turn = [notebooks[first::jobs] for first in range(min(jobs, len(notebooks)))]
-    work = in_turn if jobs == 1 or given.get("published") else lanes(notebooks)
-    pool = Parallel(min(jobs, len(work)), batch_size=1, pre_dispatch="n_jobs")
-    pool(delayed(_execute_lane)(lane, given, folder) for lane in work)
-
-
-def execute_uses(folder: Path, jobs: int) -> list[Path]:
-    """The notebooks of `use/`, with their defaults. All that they write lands in `folder`."""
-    folder, notebooks = folder.resolve(), sorted(project.USES.glob("*.ipynb"))
-    print("== use", file=sys.stderr, flush=True)
-    pool = Parallel(min(jobs, len(notebooks)), batch_size=1)
-    pool(delayed(execute)(path, {}, folder / path.name, folder) for path in notebooks)
-    return [folder / path.name for path in notebooks]
+    main = sys.modules["__main__"]
+    shell: Any = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
+    shell.display_pub.publish = lambda *_, **__: None
+    shell.showtraceback = lambda *_, **__: None  # the error is raised instead
+    shell.reset()
+    sys.modules["__main__"] = shell.user_module
+    try:
+        for cell in notebooks.code_cells(notebook):
+            shell.run_cell(cell.source, silent=True).raise_error()
+            shell.push(given if "parameters" in cell.tags else {})
+            plt.close("all")
+    finally:
+        sys.modules["__main__"] = main
+    return shell.user_ns

@@ -1,6 +1,6 @@
 """The types that a parameter cell may name. Each checks a value before anything runs."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -8,7 +8,8 @@ from onevec.data.benchmarks import TATOEBA
 from onevec.data.sources import COLLECTIONS, Codes, Source
 from onevec.data.task_files import TaskFile
 from onevec.errors import nearest
-from onevec.models.architecture import Pooling
+from onevec.models.architecture import Pooling as Pooling
+from onevec.training.runtime import Runtime
 
 PROFILES = ("sample", "quick", "laptop", "paper")
 
@@ -58,21 +59,6 @@ Corpora = Annotated[OtherCorpora, Field(min_length=1)]
 TaskFiles = list[TaskFile]
 Changes = dict[str, Any]  # other parameters, by name
 Variants = dict[Name, Changes]
-Fields = dict[str, Any]  # arguments of one class; `laro_heads` sets `heads` in a `laro_` mapping
-FIELDS = {
-    **dict.fromkeys(["layers", "heads", "feed_forward", "decoder_layers"], Positive),
-    **dict.fromkeys(["start_intact", "share_embeddings"], bool),
-    **dict.fromkeys(["warmup", "joined_share", "named_share"], Share),
-    **dict.fromkeys(["rate", "decoded_share"], Rate),
-    **dict.fromkeys(["weight_decay", "embedding_rate_factor"], Weight),
-    **dict.fromkeys(["width", "batch_tokens", "rows"], Positive),
-    **dict.fromkeys(["vocabulary", "decoder_vocabulary"], Vocabulary),
-    **dict.fromkeys(["steps", "decoder_steps"], Steps),
-    **dict.fromkeys(["table_steps", "trial_steps"], Count),
-    "pooling": Pooling,
-    "dropout": Dropout,
-    "optimizer": Optimizer,
-}
 
 
 class Checked(BaseModel):
@@ -111,33 +97,37 @@ class RunSettings(Checked):
     """Where and how a run happens. No chapter lists these, and every chapter takes them."""
 
     published: bool = Field(
-        default=False, description="Read the published record and compute nothing."
+        description="Read the published record and compute nothing."
     )
     reuse_published: bool = Field(
-        default=False,
-        description="Take each result whose key is in the record, and compute the rest.",
+        description="Take each result that the record has under its name and settings, and compute the rest.",
     )
+    prepared: str = Field(description="A folder from `onevec prepare`, with tokens and tasks.")
     device: Literal["auto", "cpu", "cuda", "mps"] = Field(
-        default="auto", description="`auto` takes CUDA, then MPS, then the CPU."
+        description="`auto` takes CUDA, then MPS, then the CPU."
     )
     jobs: Positive = Field(
-        default=1,
         description="Chapters that `onevec run` executes at once, each on its share of the cores.",
     )
     precision: Literal["auto", "fp32", "bf16", "fp16"] = Field(
-        default="auto",
         description="For training. `auto`: bf16 with hardware for it, else fp16 on CUDA, or fp32.",
     )
     accumulation: Positive = Field(
-        default=1,
         description="Micro-batches in a batch. Ranking takes its negatives from one of them.",
     )
     gradient_checkpointing: bool = Field(
-        default=False, description="Recompute Transformer activations to save memory."
+        description="Recompute Transformer activations to save memory."
     )
     checkpoint_seconds: Weight = Field(
-        default=60.0, description="The time between two checkpoints. An interrupt saves one too."
+        description="The time between two checkpoints. An interrupt saves one too."
     )
     dev_evaluations: Positive = Field(
-        default=4, description="Dev evaluations in each stage of training."
+        description="Dev evaluations in each stage of training."
     )
+
+    @classmethod
+    def of(cls, values: dict[str, Any]) -> Self:
+        return cls(**{name: values[name] for name in cls.model_fields})
+
+    def runtime(self) -> Runtime:
+        return Runtime(**self.model_dump(include=set(Runtime.__dataclass_fields__)))

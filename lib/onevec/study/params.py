@@ -1,9 +1,8 @@
 """Reading and checking parameters. A mistake fails at once, and names the nearest valid choice.
 
-The notebooks' parameter cells declare them. A profile, a file or `-p` gives other values.
+`params/sample.yaml` has every name, with its default. A notebook's parameter cell has the types.
 """
 
-import ast
 import re
 from collections.abc import Mapping
 from copy import deepcopy
@@ -18,15 +17,15 @@ from onevec.data.readers import read_lines
 from onevec.data.sources import Source
 from onevec.data.task_files import TaskFile
 from onevec.errors import OnevecError, nearest
-from onevec.files import read_json
-from onevec.study import cells, kinds, project
+from onevec.hashing import digest
+from onevec.study import kinds, notebooks, project
 from onevec.study.kinds import PROFILES, RunSettings
 
 # These say where and how a run happens, and not what it finds.
-LOCAL = ("output_dir", "published", "reuse_published", "device", "jobs", "checkpoint_seconds")
-SHIPPED = project.NOTEBOOKS / "defaults.json"  # tells an edited default from ours
-REMOVED = project.NOTEBOOKS / "removed.yaml"  # former parameters, and the values that they have now
-_PLAIN = {kind.__name__: kind for kind in (str, int, float, bool)}
+LOCAL = (
+    *("output_dir", "published", "reuse_published", "prepared"),
+    *("device", "jobs", "checkpoint_seconds", "gradient_checkpointing"),
+)
 _adapter = cache(TypeAdapter)
 _ENTRIES: list[Any] = [Source, TaskFile, kinds.BaselineRow, kinds.Grid]
 
@@ -49,7 +48,6 @@ _Loader.add_constructor(
 
 @lru_cache(maxsize=16)
 def _parsed(text: str) -> Any:
-    """A chapter reads the profile again for each result that it asks of another."""
     return yaml.load(text, _Loader)
 
 
@@ -72,52 +70,15 @@ def read_params(name: str | Path) -> dict[str, Any]:
     return (values.pop("settings", None) or {}) | values
 
 
-@cache
-def _declared(*versions: tuple[Path, int]) -> dict[str, cells.Parameter]:
-    return {p.name: p for notebook, _ in versions for p in cells.parameters(notebook)}
-
-
-def declared() -> dict[str, cells.Parameter]:
-    """The parameters of all the notebooks."""
-    return _declared(*((path, path.stat().st_mtime_ns) for path in cells.notebooks()))
-
-
-def field_name(mapping: str, key: str) -> str:
-    return f"{mapping.partition('_')[0]}_{key}"
-
-
-def is_mapping(name: str) -> bool:
-    return name in declared() and declared()[name].kind == "Fields"
-
-
-def flattened(values: Mapping[str, Any]) -> dict[str, Any]:
-    """With each key of a mapping such as `laro_architecture` as a name of its own."""
-    mappings = {n: v for n, v in values.items() if isinstance(v, dict) and is_mapping(n)}
-    fields = {field_name(n, key): v for n, keys in mappings.items() for key, v in keys.items()}
-    return fields | {name: value for name, value in values.items() if name not in mappings}
-
-
 def defaults() -> dict[str, Any]:
-    """What the notebooks' parameter cells say now."""
-    return flattened({name: ast.literal_eval(p.default) for name, p in declared().items()})
+    return read_params("sample")
 
 
-def _kinds() -> dict[str, Any]:
-    found = {n: f.rebuild_annotation() for n, f in RunSettings.model_fields.items()}
-    for name, parameter in declared().items():
-        found[name] = getattr(kinds, parameter.kind, _PLAIN.get(parameter.kind, Any))
-        for key in ast.literal_eval(parameter.default) if parameter.kind == "Fields" else []:
-            found[field_name(name, key)] = kinds.FIELDS.get(key, Any)
-    return found
-
-
-def known_names() -> set[str]:
-    return {*_kinds(), *removed()}
-
-
-@cache
-def removed() -> dict[str, Any]:
-    return dict(read_params(REMOVED))
+def check_names(values: Mapping[str, Any]) -> None:
+    names = [*defaults(), "settings"]
+    if unknown := [str(name) for name in values if name not in names]:
+        hints = (f"Unknown parameter `{n}`. Did you mean `{nearest(n, names)}`?" for n in unknown)
+        raise OnevecError("\n".join(hints) + " CHANGELOG.md lists those that were removed.")
 
 
 def _explain(name: str, error: Any) -> str:
@@ -136,9 +97,9 @@ def _explain(name: str, error: Any) -> str:
     return f"`{name}`: {advice}" if isinstance(given, dict) else f"`{name}` is {given!r}. {advice}"
 
 
-def typed(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Each value as its declared type."""
-    types, found, problems = _kinds(), {}, []
+def typed(values: Mapping[str, Any], types: Mapping[str, Any]) -> dict[str, Any]:
+    """Each value as its type. The names inside a mapping of changes must exist too."""
+    found, problems = {}, []
     for name, value in values.items():
         try:
             found[name] = _adapter(types.get(name, Any)).validate_python(value)
@@ -146,60 +107,63 @@ def typed(values: Mapping[str, Any]) -> dict[str, Any]:
             problems += [_explain(name, each) for each in error.errors()]
     if problems:
         raise OnevecError("\n".join(problems))
-    return found
-
-
-def checked(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Flat names that exist, with valid values. None means not given."""
-    types, found = _kinds(), {}
-    for name, value in flattened(values).items():
-        if name not in types and name in removed():
-            if removed()[name] is not None and value not in (None, removed()[name]):
-                raise OnevecError(
-                    f"`{name}` is no parameter any more, and the notebooks now have "
-                    f"{removed()[name]!r}. CHANGELOG.md says which cell to edit instead."
-                )
-        elif name not in types:
-            hint = nearest(str(name), types)
-            raise OnevecError(f"Unknown parameter `{name}`. Did you mean `{hint}`?")
-        elif value is not None:
-            found[name] = value
-    typed(found)
     for name, value in found.items():
-        if (kind := getattr(declared().get(name), "kind", "")) == "Changes":
-            found[name] = checked(value)
-        elif kind == "Variants":
-            found[name] = {variant: checked(changes) for variant, changes in value.items()}
+        nested = {kinds.Changes: [value], kinds.Variants: value}.get(types.get(name), [])
+        for changes in nested.values() if isinstance(nested, dict) else nested:
+            check_names(changes)
+            changes.update(typed(changes, declared_types() if changes else {}))
     return found
 
 
-def resolve(given: Mapping[str, Any], cell: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """What differs from the profile. An edit in the `cell` beats it, and `given` beats both."""
-    shipped, given = read_json(SHIPPED), checked(given)
-    edited = {n: v for n, v in flattened(cell or {}).items() if n not in shipped or v != shipped[n]}
-    # A key that was added to a mapping is a parameter, also before the notebook is saved.
-    unsaved = {name: edited.pop(name) for name in set(edited) - set(_kinds()) - set(cell or {})}
-    edited = checked(edited) | unsaved
-    settings = edited.pop("settings", {}) | given.pop("settings", {})
-    profile = (settings | edited | given).get("profile", shipped["profile"])
-    base = read_params(profile)
-    settings = {n: value for n, value in settings.items() if n not in base or value != base[n]}
-    return edited | settings | given | {"profile": profile}
+def declared_types() -> dict[str, Any]:
+    """Of all the chapters' parameters, and of a run's settings."""
+    every = (each for path in notebooks.chapters() for each in notebooks.parameters(path))
+    known = {kind.__name__: kind for kind in (str, int, float, bool)} | vars(kinds)
+    settings = {name: f.rebuild_annotation() for name, f in RunSettings.model_fields.items()}
+    return settings | {each.name: known.get(each.kind, Any) for each in every}
+
+
+def resolve(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The profile, and the checked values that replace its own. A name beats `settings`."""
+    flat = {name: value for name, value in given.items() if value is not None}
+    settings = typed({"settings": flat.pop("settings", {})}, {"settings": dict[str, Any]})["settings"]
+    check_names(settings | flat)
+    typed({n: v for n, v in (settings | flat).items() if v is not None}, declared_types())
+    profile = (settings | flat).get("profile", "sample")
+    base = values_of({"profile": profile})
+    return {n: v for n, v in settings.items() if v not in (None, base[n])} | flat | {"profile": profile}
 
 
 def values_of(resolved: Mapping[str, Any]) -> dict[str, Any]:
-    """Every parameter and setting of a run, for code that has no parameter cell."""
-    return (
-        RunSettings().model_dump() | defaults() | read_params(resolved["profile"]) | dict(resolved)
-    )
+    return defaults() | read_params(resolved["profile"]) | dict(resolved)
 
 
 def departures(resolved: Mapping[str, Any]) -> dict[str, Any]:
     """What differs from the profile, and bears on the results."""
-    base = RunSettings().model_dump() | read_json(SHIPPED) | read_params(resolved["profile"])
-    return {n: value for n, value in resolved.items() if value != base.get(n) and n not in LOCAL}
+    base = values_of({"profile": resolved["profile"]})
+    return {n: value for n, value in resolved.items() if value != base[n] and n not in LOCAL}
 
 
-def output_folder(resolved: Mapping[str, Any]) -> Path:
-    name = resolved.get("output_dir") or f"runs/{resolved['profile']}"
-    return project.working_folder() / Path(name).expanduser()
+def naming(resolved: Mapping[str, Any]) -> dict[str, Any]:
+    """As a params file that repeats the run."""
+    return {"profile": resolved["profile"]} | departures(resolved)
+
+
+def in_words(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in values.items())
+
+
+def run_name(base: str, changes: Mapping[str, Any]) -> str:
+    """`sample+bivase_beta=1`, or with a hash where the changes are long or have odd signs."""
+    suffix = "".join(f"+{name}={value}" for name, value in sorted(changes.items()))
+    return base + (suffix if re.fullmatch(r"[\w+=.-]{,60}", suffix) else f"+{digest(changes)[:8]}")
+
+
+def folders(resolved: Mapping[str, Any]) -> tuple[Path, Path]:
+    """The run's folder, and its cache. Runs that their changes name share the profile's."""
+    runs, profile = project.working_folder() / "runs", resolved["profile"]
+    if name := resolved.get("output_dir"):
+        folder = project.working_folder() / Path(name).expanduser()
+        return folder, folder / "steps"
+    folder = runs / run_name(profile, departures(resolved))
+    return folder, (folder if (folder / "steps").exists() else runs / profile) / "steps"

@@ -41,13 +41,25 @@ class Result:
     def files(self) -> Path:
         if self.folder is None:
             if self.compute is None:
-                raise OnevecError(f"The published record has the tables of {self.name} alone.")
+                raise OnevecError(
+                    f"The record has the tables of {self.name}, and not its files. Compute it in "
+                    "its own chapter, without `published`, `reuse_published` or `prepared`."
+                )
             self.folder = self.compute()
         return self.folder / "files"
 
     @property
     def model(self) -> Path:
         return self.model_folder or self.files / "model"
+
+    @property
+    def has_model(self) -> bool:
+        """On this machine: the record has no weights."""
+        return bool(self.model_folder or (self.folder and (self.folder / "files/model").is_dir()))
+
+    def reference(self) -> dict[str, str]:
+        """By which a store finds it again."""
+        return {"name": self.name, "key": self.key, "signature": self.signature}
 
     def csv(self, table: str) -> str:
         if "csv" in self.entry or self.folder is None:

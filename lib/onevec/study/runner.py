@@ -1,102 +1,110 @@
 """Running the chapters, and gathering the results that they used."""
 
+import os
+from contextlib import chdir
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
-import nbformat
+import joblib
 import pandas as pd
 
 from onevec import ownership
 from onevec.data.csv_files import write_table
-from onevec.errors import OnevecError, nearest
 from onevec.evaluation.scores import SCORE_COLUMNS
-from onevec.files import write_json
-from onevec.study import cells, chapter, params
-from onevec.study.execution import chapters, execute_all
-from onevec.study.record import bundled_result, published_record
+from onevec.files import read_json, write_json
+from onevec.study import notebooks, params, project, run, store
+from onevec.study.execution import execute, execute_here, passing_on_interrupts, stop_kernels
 from onevec.study.results import Result
-from onevec.study.show import USED_RESULTS
 
 MANIFEST = "run.json"
+THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
 
 
-def used_results(executed: list[Path]) -> list[dict[str, Any]]:
-    """What `show.provenance` listed in these notebooks, each under the first that used it."""
-    found: dict[str, dict[str, Any]] = {}
-    for path in executed:
-        outputs = (o for cell in nbformat.read(path, 4).cells for o in cell.get("outputs", []))
-        for used in (u for o in outputs for u in o.get("metadata", {}).get(USED_RESULTS, [])):
-            found.setdefault(used["signature"], used | {"chapter": path.stem})
-    return list(found.values())
+@passing_on_interrupts()
+def execute_all(
+    needs: dict[Path, set[Path]], given: dict[str, Any], folder: Path, jobs: int
+) -> None:
+    """Each notebook as soon as those that it needs are done. The jobs share the cores."""
+    share = str(max(1, joblib.cpu_count() // jobs))
+    limits = {name: os.environ.get(name, share) for name in THREAD_LIMITS if jobs > 1}
+    waiting, running = dict(needs), dict[Future[None], Path]()
+    with patch.dict(os.environ, limits), ThreadPoolExecutor(jobs) as pool:
+        try:
+            while waiting or running:
+                ready = [p for p in waiting if waiting[p].isdisjoint([*waiting, *running.values()])]
+                for path in ready[: jobs - len(running)]:
+                    store.say(f"== {path.stem}")
+                    running[pool.submit(execute, path, given, folder / path.name)] = path
+                    del waiting[path]
+                for done in wait(running, return_when=FIRST_COMPLETED).done:
+                    del running[done]
+                    done.result()
+        except BaseException:
+            while wait(running, timeout=0.5).not_done:  # a kernel may still be starting
+                stop_kernels()
+            raise
 
 
-def open_results(folder: Path, used: list[dict[str, Any]]) -> list[Result]:
-    recorded = any("record" in each["origin"] for each in used)
-    record, results = published_record(unfinished=True) if recorded else None, []
-    for each in used:
-        place = folder / "steps" / each["step"] / each["fingerprint"]
-        if each["origin"] == "bundled":
-            result = bundled_result()
-        else:
-            result = (record and record.get(each["fingerprint"])) or Result.open(place)
-        result.signature = each["signature"]
-        results.append(result)
-    return results
+def used_results(folder: Path, chapters: list[Path]) -> list[tuple[str, Result]]:
+    """The open run's results behind these chapters, each with the first that used it."""
+    found: dict[tuple[str, str], Any] = {}
+    for path in chapters:
+        for used in read_json(folder / "chapters" / f"{path.stem}.json")["results"]:
+            found.setdefault((used["name"], used["signature"]), (path.stem, used))
+    return [(chapter, store.current().find(used)) for chapter, used in found.values()]
 
 
-def write_scores(results: list[Result], path: Path) -> None:
-    if tables := {result.key: result["scores"] for result in results if "scores" in result}:
-        scores = pd.concat(tables.values()).astype({"seed": "Int64"}).drop_duplicates()
-        write_table(scores.sort_values([*SCORE_COLUMNS[:5], "seed"]), path)
+def scores_in(results: list[Result]) -> pd.DataFrame:
+    tables = [result["scores"] for result in results if "scores" in result]
+    scores = pd.concat(tables or [pd.DataFrame(columns=SCORE_COLUMNS)])
+    return scores.astype({"seed": "Int64"}).drop_duplicates().sort_values([*SCORE_COLUMNS[:5], "seed"])
 
 
-def run(resolved: dict[str, Any], only: str | None = None, fresh: bool = False) -> list[Path]:
+def _write_scores(folder: Path, chapters: list[Path], name: str) -> None:
+    if len(scores := scores_in([result for _, result in used_results(folder, chapters)])):
+        write_table(scores, folder / name)
+
+
+def run_chapters(resolved: dict[str, Any], only: str | None = None, fresh: bool = False) -> list[Path]:
     """Execute the chapters into the run's folder, write their scores, and return the notebooks."""
-    notebooks, folder, every = (
-        chapters(only),
-        params.output_folder(resolved),
-        params.values_of(resolved),
-    )
+    needs = {notebooks.find_chapter(only): set[Path]()} if only else notebooks.needs()
+    folder, values = params.folders(resolved)[0], params.values_of(resolved)
     ownership.claim(folder)
     if fresh:
+        (folder / "steps").mkdir(exist_ok=True)  # a cache of its own, so no other run loses any
         ownership.remove_results(folder)
-        ownership.remove_written(folder, "notebooks")
+        ownership.remove_written(folder, "notebooks", "results", "chapters")
     if fresh or only is None:
         (folder / MANIFEST).unlink(missing_ok=True)
         ownership.remove_written(folder, "tables", "figures")
-    for notebook in notebooks:
+    run.open_run(resolved)
+    for notebook in needs:
         ownership.note_written(folder, f"notebooks/{notebook.name}")
-    execute_all(notebooks, resolved, folder / "notebooks", every["jobs"])
-    executed = [folder / "notebooks" / notebook.name for notebook in notebooks]
-    used = used_results(executed)
-    name = f"scores-{notebooks[0].stem}.csv" if only else "scores.csv"
-    write_scores(open_results(folder, used), folder / name)
-    if only is None and not every["published"]:
-        changes = {"profile": every["profile"], **params.departures(resolved)}
-        listed = [
-            {n: each[n] for n in ("step", "fingerprint", "signature", "origin")} for each in used
-        ]
-        write_json(folder / MANIFEST, {"params": changes, "results": listed})
-    return executed
+    execute_all(needs, resolved, folder / "notebooks", values["jobs"] if len(needs) > 1 else 1)
+    _write_scores(folder, list(needs), f"scores-{next(iter(needs)).stem}.csv" if only else "scores.csv")
+    if only is None and not values["published"]:
+        write_json(folder / MANIFEST, {"params": params.naming(resolved), "chapters": {p.stem: notebooks.code_hash(p) for p in needs}})
+    return [folder / "notebooks" / notebook.name for notebook in needs]
 
 
-def pretrain(resolved: dict[str, Any], wanted: list[str]) -> dict[str, Path]:
-    """Run the cells tagged `pretrain`, and the `variants`. Gives the first process their folders.
+def run_without_kernel(resolved: dict[str, Any], wanted: list[Path]) -> None:
+    """These chapters and those that they need, whole and in order, in each process of a launch."""
+    needs = notebooks.needs()
+    chapters = sorted({path for each in wanted for path in {each} | needs[each]})
+    accelerator = run.open_run(resolved).accelerator()
+    for notebook in chapters:
+        if accelerator.is_main_process:
+            store.say(f"== {notebook.stem}")
+        execute_here(notebook, resolved)
+        accelerator.wait_for_everyone()
+    if accelerator.is_main_process:
+        _write_scores(store.current().folder, chapters, f"scores-{chapters[-1].stem}.csv")
 
-    The variant `RECIPE-NAME` is trained by the function that is handed on as `RECIPE_variant`.
-    """
-    every = (cell for notebook in cells.notebooks() for cell in cells.code_cells(notebook))
-    names = [cell.handed_on()[0] for cell in every if "pretrain" in cell.tags]
-    variants = list(params.values_of(resolved)["variants"])
-    for name in set(wanted) - {*names, *variants}:
-        hint = nearest(name, names + variants)
-        raise OnevecError(f"No model is named {name!r}. Did you mean {hint!r}?")
-    accelerator, folders = chapter.open_run(resolved).accelerator(), {}
-    for name in wanted or names + variants:
-        if name in variants:
-            model = chapter.result(f"{name.partition('-')[0]}_variant")(name)
-        else:
-            model = chapter.result(name)
-        folders[name] = model.result.model
-    accelerator.end_training()
-    return folders if accelerator.is_main_process else {}
+
+def execute_uses(folder: Path, jobs: int) -> None:
+    """The notebooks of `use/`, with their defaults. All that they write lands in `folder`."""
+    folder.mkdir(exist_ok=True)
+    with chdir(folder := folder.resolve()):
+        execute_all({path: set() for path in sorted(project.USES.glob("*.ipynb"))}, {}, folder, jobs)

@@ -17,17 +17,14 @@ from onevec.markup import INTERVAL, PLAIN, paragraph, styled_table, table_html, 
 from onevec.ownership import writing
 from onevec.study import latex, params, store
 
-USED_RESULTS = "onevec_results"  # output metadata, from which a run lists its results
-RECORDED = ("step", "fingerprint", "seconds", "hardware", "precision", "commit", "versions")
 SAMPLE_NOTICE = (
     "The sample's sentences are model-written and model-labelled, and its models are tiny. "
     "This page shows the machinery only: its scores say nothing about the methods."
 )
 
 
-def _display(markup: str, **options: Any) -> None:
-    if not store.is_quiet():
-        display(HTML(markup), **options)
+def _display(markup: str) -> None:
+    display(HTML(markup))
 
 
 def text(words: str) -> None:
@@ -73,8 +70,6 @@ def table(
     notes: Sequence[str] = (),
 ) -> None:
     """Show a table and `export` it. A caption comes with links to the two files."""
-    if store.is_quiet():
-        return
     links = [
         f'<a download="{html.escape(file)}" href="data:text/plain;base64,'
         f'{base64.b64encode(content.encode()).decode()}">{html.escape(file)}</a>'
@@ -114,9 +109,7 @@ def effects(name: str, rows: pd.DataFrame, first: str, second: str) -> None:
 
 def figure(name: str) -> None:
     """Write the current figure into `figures/` as PNG and PDF. The notebook then shows it."""
-    if store.is_quiet():
-        plt.close()
-    for suffix in ("png", "pdf") if plt.get_fignums() and not store.is_quiet() else ():
+    for suffix in ("png", "pdf") if plt.get_fignums() else ():
         with writing(store.current().folder, f"figures/{name}.{suffix}") as scratch:
             plt.gcf().savefig(scratch, format=suffix, dpi=200)
 
@@ -130,7 +123,7 @@ def source(*parts: Any) -> None:
 def opening(resolved: Mapping[str, Any], values: Mapping[str, Any]) -> None:
     """What the page shows, and the values that its parameters have."""
     every = params.values_of(resolved)
-    changes = ", ".join(f"{n} = {value}" for n, value in params.departures(resolved).items())
+    changes = params.in_words(params.departures(resolved))
     words = [
         f"This page shows the {every['profile']} profile{f', with {changes}' * bool(changes)}."
     ]
@@ -141,24 +134,7 @@ def opening(resolved: Mapping[str, Any], values: Mapping[str, Any]) -> None:
     if every.get("evaluation_data") == "sample" or "sample" in every.get("corpora", []):
         words.append(SAMPLE_NOTICE)
     note(" ".join(words))
-    listed = {n: json.dumps(v) for n, v in values.items() if n not in ("settings", *params.LOCAL)}
+    listed = {n: json.dumps(v, default=str) for n, v in values.items() if n not in ("settings", *params.LOCAL)}
     rows = pd.DataFrame({"parameter": list(listed), "value": list(listed.values())})
     summary = "<summary>The values of this page's parameters</summary>"
     _display(f"<details>{summary}{table_html(rows)}</details>")
-
-
-def provenance() -> None:
-    """It ends every chapter: a count for the reader, and the list of results for the run."""
-    used = [
-        {name: result.entry[name] for name in RECORDED}
-        | {"signature": result.signature, "origin": result.origin}
-        for result in store.current().used.values()
-    ]
-    if not used:
-        text("This page uses no stored result.")
-        return
-    origins = pd.DataFrame(used).drop_duplicates("fingerprint")["origin"].value_counts()
-    counts = ", ".join(f"{n} {origin}" for origin, n in origins.items())
-    _display(
-        f"<p><small>Results behind this page: {counts}.</small></p>", metadata={USED_RESULTS: used}
-    )

@@ -20,7 +20,7 @@ from onevec.errors import OnevecError
 from onevec.files import write_json
 from onevec.hashing import content_of, digest
 from onevec.models.folder import weights_hash
-from onevec.study.fingerprint import Fingerprint
+from onevec.study.keys import Call
 from onevec.study.provenance import provenance
 from onevec.study.record import Record, bundled_result
 from onevec.study.results import ENTRY, FORMAT_VERSION, Result
@@ -34,19 +34,32 @@ _files: ContextVar[Path | None] = ContextVar("files", default=None)
 
 @dataclass
 class Store:
-    folder: Path
+    folder: Path  # the run's
+    cache: Path
     runtime: Runtime
-    record: Record | None = None  # read before anything is computed
+    records: list[Record] = field(default_factory=list)  # read before anything is computed
     record_only: bool = False
-    used: dict[str, Result] = field(default_factory=dict)  # by signature
+    used: dict[tuple[str, str], Result] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)  # the user's own that were read
 
     def note(self, result: Result) -> Result:
-        self.used.setdefault(result.signature, result)
+        self.used.setdefault((result.name, result.signature), result)
         return result
+
+    def recorded(self, name: str, signature: str) -> Result | None:
+        return next(filter(None, (record.get(name, signature) for record in self.records)), None)
+
+    def find(self, reference: dict[str, str]) -> Result:
+        name, key, signature = reference.values()
+        if (found := _whole(self.cache / name / key) or self.recorded(name, signature)) is None:
+            found = bundled_result()
+            if found.key != key:
+                raise FileNotFoundError(f"{self.cache / name / key} is gone.")
+        found.signature = signature
+        return found
 
 
 _current: list[Store] = []
-asked: list[tuple[str, str]] = []  # results, with their parameters, that chapters are running for
 
 
 def use(store: Store) -> None:
@@ -57,11 +70,6 @@ def current() -> Store:
     if not _current:
         raise OnevecError("No chapter has started. Run the notebook's first cells.")
     return _current[0]
-
-
-def is_quiet() -> bool:
-    """Whether the running cells belong to a chapter that another has asked for a result."""
-    return bool(asked)
 
 
 def is_computing() -> bool:
@@ -87,17 +95,16 @@ def _differences(before: Any, after: Any, name: str = "") -> list[str]:
     return [] if before == after else [name.strip(".")]
 
 
-def _why_not(others: list[Result], call: Fingerprint, parts: bool = True) -> str:
+def _why_not(others: list[Result], call: Call, parts: bool = True) -> str:
     """How a call differs from the nearest of the results that have its name."""
     if not others:
         return "nothing stored"
     changes = [
-        _differences(other.entry["inputs"], call.description)
+        _differences(other.entry["inputs"], call.settings)
         + (_differences(other.entry.get("parts", {}), call.parts) if parts else [])
         for other in others
     ]
-    fewest = min(changes, key=len)
-    return "changed: " + (", ".join(fewest) or ("files" if parts else "an input"))
+    return "changed: " + (", ".join(min(changes, key=len)) or ("files" if parts else "an input"))
 
 
 @contextmanager
@@ -125,45 +132,48 @@ class Stored:
         functools.update_wrapper(self, function)
         self.function, self.name, self.all_processes = function, name, all_processes
 
-    def _prepare(self, *args: Any, **kwargs: Any) -> tuple[str, Fingerprint]:
+    def __reduce__(self) -> Any:
+        """In another function's key, it counts by its code, or by its name in the library."""
+        own = self.function.__module__.startswith("onevec.")
+        return list, ([self.name if own else self.function],)
+
+    def _prepare(self, *args: Any, **kwargs: Any) -> tuple[str, Call]:
         bound = inspect.signature(self.function).bind(*args, **kwargs)
         bound.apply_defaults()
         name = self.name.format(**bound.arguments)
         if not name or name.startswith(".") or set(name) & set('/\\:*?"<>|'):
             raise OnevecError(f"{name!r} cannot name a result, since it cannot name a folder.")
-        return name, Fingerprint(self.function, bound.arguments)
+        training = {"runtime": current().runtime} if self.all_processes else {}
+        return name, Call(self.function, training | bound.arguments)
 
-    def signature(self, *args: Any, **kwargs: Any) -> str:
-        """The hash of what the notebooks say of this call: its code and all its arguments."""
-        return self._prepare(*args, **kwargs)[1].signature
-
-    def folder(self, *args: Any, **kwargs: Any) -> Path:
-        """Where this call's result is, or will be."""
-        name, call = self._prepare(*args, **kwargs)
-        return current().folder / "steps" / name / call.key
+    def bundled(self, *args: Any, **kwargs: Any) -> Result | None:
+        """The training of the model that ships with onevec, if it had these settings."""
+        result, (_, call) = bundled_result(), self._prepare(*args, **kwargs)
+        return current().note(result) if result.signature == call.signature else None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Result:
         store, (name, call) = current(), self._prepare(*args, **kwargs)
-        if store.record and store.record_only:
-            if (result := store.record.get(call.signature)) is None:
-                raise OnevecError(
-                    f"The published record lacks {name} "
-                    f"({_why_not(store.record.named(name), call, parts=False)}). Use the published "
-                    "notebooks and parameters, or set `published` to false to compute it."
-                )
-        else:
-            folder = store.folder / "steps" / name / call.key
-            run = functools.partial(self.function, *args, **kwargs)
+        store.files |= call.files
+        result = store.recorded(name, call.signature)
+        if store.record_only and result is None:
+            others = store.records[0].named(name)
+            raise OnevecError(
+                f"The published record lacks {name} ({_why_not(others, call, parts=False)}). Use "
+                "the published notebooks and parameters, or set `published` to false to compute it."
+            )
+        if not store.record_only:
+            folder, run = store.cache / name / call.key, functools.partial(self.function, *args, **kwargs)
             compute = functools.partial(self._compute, store, folder, call, run)
-            if store.record and not _whole(folder) and (result := store.record.get(call.key)):
-                result.compute = functools.partial(_files_of, result, compute)
-            else:
+            if result is None or _whole(folder):
                 result = compute()
+            else:
+                result.compute = functools.partial(_files_of, result, compute)
+        assert result is not None
         result.signature = call.signature
         return store.note(result)
 
     def _compute(
-        self, store: Store, folder: Path, call: Fingerprint, run: Callable[[], Any]
+        self, store: Store, folder: Path, call: Call, run: Callable[[], Any]
     ) -> Result:
         # Processes meet here. Under the lock, one would wait for another that waits for the lock.
         accelerator = store.runtime.accelerator()
@@ -196,7 +206,7 @@ class Stored:
         return result
 
     def _write(
-        self, folder: Path, call: Fingerprint, returned: Any, runtime: Runtime, seconds: float
+        self, folder: Path, call: Call, returned: Any, runtime: Runtime, seconds: float
     ) -> None:
         tables, values = _tables_and_values(self.function.__name__, returned)
         for name, table in tables.items():
@@ -212,7 +222,7 @@ class Stored:
             "fingerprint": call.key,
             "signature": call.signature,
             "content": digest([values, untimed, content_of(folder / "files", skipped=WORK)]),
-            "inputs": call.description,
+            "inputs": call.settings,
             "parts": call.parts,
             "weights": weights_hash(model) if model.is_dir() else weights,
             "seed": values.get("seed", trained.seed if trained else None),
@@ -254,9 +264,3 @@ def stored(name: str, all_processes: bool = False) -> Callable[[Callable[..., An
     With `all_processes`, every process of a distributed run calls it; else the first to ask does.
     """
     return lambda function: Stored(function, name, all_processes)
-
-
-def bundled(signature: str) -> Result | None:
-    """The training of the model that ships with onevec, if the call had this signature."""
-    result = bundled_result()
-    return current().note(result) if result.signature == signature else None
