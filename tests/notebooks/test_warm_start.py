@@ -14,7 +14,7 @@ def test_the_runs_differ_in_order_and_learning_rate_alone(run, tokenizer, tmp_pa
         part.save_pretrained(tmp_path / "start")
     start = {"laro_start": str(tmp_path / "start"), "pair_languages": ["es"]}
     resolved = run(warm_start=start, variants={})
-    page = cells_through("09b_warm_start", "hand_on(warm_start_effects", resolved)
+    page = cells_through("09_laro", "hand_on(warm_start_effects", resolved)
 
     runs = {
         setting: page.train_from_start(*setting, seed=0)
@@ -38,3 +38,11 @@ def test_the_runs_differ_in_order_and_learning_rate_alone(run, tokenizer, tmp_pa
     warm = scores.query("model != 'laro'").set_index("model")["value"]
     best, worst = (warm[model.name] for model in result("best_and_worst_warm_starts"))
     assert (best, worst) == (warm.max(), warm.min())
+
+
+def test_the_second_laro_differs_from_the_first_in_its_seed_alone(run):
+    run()
+    first, second = (result(name).result.entry["inputs"] for name in ("laro", "laro_again"))
+    assert second["stage"]["optimisation"].pop("seed") == 100
+    first["stage"]["optimisation"].pop("seed", None)
+    assert second | {"name": "laro"} == first
