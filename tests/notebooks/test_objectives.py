@@ -1,19 +1,18 @@
 from collections import Counter
 
 import pytest
-from chapters import cells_through
+from chapters import cells_through, computed
 
 from onevec.data.corpus import open_split
 from onevec.evaluation.scores import scores_of
 from onevec.study.chapter import result
 
+CHAPTER = "10_vlaro"
 SIZES = {"vlaro_width": 16, "vlaro_layers": 1, "vlaro_batch_tokens": 100}
 
 
 def test_the_objectives_have_one_text_one_start_and_one_cost(run):
-    page = cells_through(
-        "12b_objectives", "runs = {", run(objectives=SIZES, vlaro_ablation_steps=9)
-    )
+    page = cells_through(CHAPTER, "runs = {", run(objectives=SIZES, vlaro_ablation_steps=9))
 
     def sentences(tokens):
         rows = open_split(tokens.files, "train")[:]
@@ -39,7 +38,7 @@ def test_the_objectives_have_one_text_one_start_and_one_cost(run):
 def test_the_scores_on_meaning_are_those_of_the_benchmarks(run):
     resolved = run(languages="en", pair_languages="hu")
     model = result("vlaro")
-    found = cells_through("12b_objectives", "def estimates", resolved).estimates([model])
+    found = cells_through(CHAPTER, "def estimates", resolved).estimates([model])
     results = [
         cells_through("11_crosslingual", "def score_stsb", resolved).score_stsb(
             model, result("stsb")
@@ -59,13 +58,23 @@ def test_the_scores_on_meaning_are_those_of_the_benchmarks(run):
 
 def test_each_budget_and_the_untrained_encoder_have_every_seed(run):
     resolved = run(objectives=SIZES, vlaro_ablation_steps=4, objective_budgets=2, objective_seeds=2)
-    runs = cells_through("12b_objectives", "runs = {", resolved).runs
+    runs = cells_through(CHAPTER, "runs = {", resolved).runs
     seeds = {(budget, tuple(m.seed for m in models)) for (_, budget), models in runs.items()}
     assert seeds == {(0, (0, 1)), (1, (0, 1)), (4, (0, 1))}
 
 
+def test_the_objectives_are_repeated_under_twice_as_many_seeds_that_are_all_new(run):
+    page = cells_through(CHAPTER, "decoder-again", run(vlaro_ablation_steps=4))
+    first, second = (lead.by_seed for lead in page.decoder_leads.values())
+    assert (len(first), len(second)) == (1, 2) and len({*first, *second}) == 3
+    assert page.columns["seeds"] == [1, 2]
+    assert "vlaro" not in computed()
+
+
 def test_with_no_budget_nothing_is_trained(run):
     resolved = run(vlaro_ablation_steps=0, objective_budgets=2, languages="en")
-    for text in ("costs = []", "axes = plots", "contrasts = {", "measure_latent, uses"):
-        page = cells_through("12b_objectives", text, resolved)
+    assert result("decoder_leads") == {}
+    shown = "costs = []", "axes = plots", "contrasts = {", "decoder-again", "measure_latent, uses"
+    for text in shown:
+        page = cells_through(CHAPTER, text, resolved)
     assert list(page.runs) == [("untrained", 0)]
