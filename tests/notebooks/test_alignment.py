@@ -1,7 +1,23 @@
-import numpy as np
-from chapters import functions
+"""The corrections to a space, and the second attempts at LARO's alignment."""
 
-PAGE = functions("11b_alignment", "whitening_matrix", "csls", "similarities")
+from types import SimpleNamespace
+from zlib import crc32
+
+import numpy as np
+from chapters import cells_through, functions
+
+from onevec.data import sample
+from onevec.data.corpus import open_split
+from onevec.evaluation.crosslingual import rows_of
+from onevec.evaluation.scores import predictions
+
+CHAPTER = "11_crosslingual"
+PAGE = functions(CHAPTER, "whitening_matrix", "csls", "similarities")
+
+
+def stand_in(encode):
+    model = SimpleNamespace(encode=encode)
+    return SimpleNamespace(name="stand-in", load=lambda runtime: model)
 
 
 def test_whitening_gives_every_direction_the_same_variance():
@@ -27,3 +43,44 @@ def test_a_correction_is_estimated_from_the_training_text_alone():
     moved = PAGE.similarities(tested + shift, training + shift)
     np.testing.assert_allclose(moved["centring"], whole["centring"])
     assert not np.allclose(moved["plain"], whole["plain"])
+
+
+def test_each_sentence_is_tested_once_by_a_classifier_that_never_saw_it(run):
+    cell = cells_through(CHAPTER, "def cross_validate_topics", run())
+    cross_validate, seen = cell.cross_validate_topics.function, []
+    english = rows_of(cell.sib200, "en")
+    usable = english.query("split != 'test'")
+    labels = dict(zip(english["text"], english["label"], strict=True))
+
+    def fit_probe(encode, rows):
+        """A probe that is right about exactly those English sentences that it never saw."""
+        seen.append(rows.query("split != 'test'")["text"].tolist())
+        unseen = {text: label for text, label in labels.items() if text not in seen[-1]}
+        return SimpleNamespace(
+            predict=lambda texts: np.array([unseen.get(t, "") for t in texts])
+        ), 0
+
+    cross_validate.__globals__["fit_probe"] = fit_probe
+    correct = predictions(cross_validate(stand_in(list), 10))["correct"]["sib200"]
+    assert correct["en"].tolist() == [1] * len(usable)
+    assert sorted(text for texts in seen for text in texts) == sorted(9 * list(usable["text"]))
+
+
+def test_the_pool_pairs_each_sentence_with_its_translation_and_centring_undoes_a_shift(run):
+    cell = cells_through(CHAPTER, "def search_the_pool", run())
+    sentences, training = (
+        sample.table("labelled"),
+        open_split(cell.pairs.files, "train").to_pandas(),
+    )
+    spanish = training.query("language == 'es'").set_index("text")["target"].to_dict()
+    spanish |= dict(zip(sentences["es"], sentences["en"], strict=True))
+
+    def vector(text):
+        meaning = np.random.default_rng(crc32(spanish.get(text, text).encode())).normal(size=64)
+        return meaning + 50 * (text in spanish)
+
+    found = cell.search_the_pool.function(stand_in(lambda texts: [*map(vector, texts)]), "es")
+    hits = predictions(found).xs("es", level="language")["into English"]
+    # The sample's stand-ins for the two test sets overlap, and a tie goes to the first copy.
+    assert len(hits["centring"]) == len(rows_of(cell.ntrex, "es")) + len(sentences)
+    assert hits["centring"].sum() == len(sentences) > 10 * hits["plain"].sum()
