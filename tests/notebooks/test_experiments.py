@@ -47,8 +47,8 @@ def test_each_guard_against_collapse_is_one_change_at_one_budget(run):
 
 def test_the_three_models_of_a_seed_share_phase_1_and_only_the_vae_pays_for_its_kl(run):
     resolved = run(**CONTROLS, variational_seeds=2)
-    cell = cells_through("15b_variational", "noisy = [", resolved)
-    for runs in zip(cell.vae, cell.autoencoder, cell.noisy, strict=True):
+    cell = cells_through("15_controls", "noisy = [", resolved)
+    for runs in zip(cell.variational, cell.autoencoder, cell.noisy, strict=True):
         assert len({each.phases[1].key for each in runs}) == 1
         assert len({each.phases[4].entry["weights"] for each in runs}) == 3
         paid = [last_log(each)["loss"] > last_log(each)["reconstruction"] for each in runs]
@@ -58,10 +58,10 @@ def test_the_three_models_of_a_seed_share_phase_1_and_only_the_vae_pays_for_its_
 
 def test_the_second_attempt_changes_only_the_seeds_and_the_steps(run):
     resolved = run(controls=SMALL | {"bivase_steps": 8}, variational_seeds=2)
-    cell = cells_through("15d_replication", "short = train_shorter(", resolved)
+    cell = cells_through("15_controls", "short_vae = train_shorter(", resolved)
     first = result("small_vae").result
-    assert [each.model().seed for each in cell.vae] == [100, 101]
-    for vae, plain, short in zip(cell.vae, cell.autoencoder, cell.short, strict=True):
+    assert [each.model().seed for each in cell.long_vae] == [100, 101]
+    for vae, plain, short in zip(cell.long_vae, cell.long_autoencoder, cell.short_vae, strict=True):
         assert vae.phases[0].key == short.phases[0].key
         assert vae.phases[4]["batches"] == 4 * short.phases[4]["batches"]
         assert vae.phases[1].key == plain.phases[1].key
@@ -80,7 +80,7 @@ def test_larger_means_do_not_drown_the_controls_noise(scale):
         decoded_posterior=SimpleNamespace(mean=scale * mean),
         model=SimpleNamespace(reconstruction=lambda z, *_: given.append(z) or 0),
     )
-    functions("15b_variational", "NoisyReconstruction").NoisyReconstruction(0.7)(encoded)
+    functions("15_controls", "NoisyReconstruction").NoisyReconstruction(0.7)(encoded)
     assert (given[0] / scale - mean).std().item() == pytest.approx(0.7, abs=0.02)
 
 
