@@ -26,6 +26,8 @@ from onevec_book.verdicts import read_rules
 
 BOOK_JOBS = 4  # at most, since each kernel takes about a gigabyte
 CLOSING_HEADING = "## What the published run shows"
+# Each comes from the template with its file name.
+RENDERED_PAGES = ("intro.md", "findings.md", "rules.md", "reproducibility.md", "guide/cost.md")
 
 
 def _claimed(condition: Any, wording: str) -> str:
@@ -58,11 +60,10 @@ def templates(resolved: dict[str, Any]) -> jinja2.Environment:
     values = params.values_of(resolved)
     changes = yaml.safe_dump(params.departures(resolved), allow_unicode=True, sort_keys=False)
     environment.globals |= {"params": values, "changes": changes.strip().removeprefix("{}")}
-    environment.globals["rules"] = read_rules()
+    environment.globals |= {"rules": read_rules(), "recorded": measurements}
     if values["published"]:
         facts = Facts(resolved)
-        environment.globals |= {"f": facts, "evidence": Evidence(facts)}
-        environment.globals |= {"claimed": _claimed, "recorded": measurements}
+        environment.globals |= {"f": facts, "evidence": Evidence(facts), "claimed": _claimed}
     return environment
 
 
@@ -85,8 +86,8 @@ def _write_sources(resolved: dict[str, Any], executed: list[Path], source: Path)
     shutil.copy(CARD, source / "bundled-card.md")
     environment, steps = templates(resolved), results_by_chapter(executed)
     facts = environment.globals.get("f")
-    for name in ("intro.md", "findings.md", "rules.md", "reproducibility.md"):
-        page = environment.get_template(name).render(steps=steps)
+    for name in RENDERED_PAGES:
+        page = environment.get_template(Path(name).name).render(steps=steps)
         (source / name).write_text(page + "\n", "utf-8")
     (source / "chapters").mkdir()
     for path in executed:
