@@ -19,27 +19,17 @@ parts:
       - file: chapters/06_phase_4
       - file: chapters/07_latent_space
       - file: chapters/08_tasks
-      - file: chapters/08b_pairs
       - file: chapters/09_laro
-      - file: chapters/09b_warm_start
       - file: chapters/10_vlaro
-      - file: chapters/10b_pretrained
   - caption: Test
     chapters:
       - file: rules
       - file: chapters/11_crosslingual
-      - file: chapters/11b_alignment
-      - file: chapters/12_spaces
-      - file: chapters/12b_objectives
+      - file: chapters/12_pretrained
       - file: chapters/13_search
       - file: chapters/14_tables
       - file: chapters/15_controls
-      - file: chapters/15b_variational
-      - file: chapters/15c_ladder
-      - file: chapters/15d_replication
       - file: chapters/16_audit
-      - file: chapters/16b_order
-      - file: chapters/17_cost
   - caption: Use
     chapters:
       - file: guide/use
@@ -55,6 +45,7 @@ parts:
       - file: guide/parameters
       - file: guide/own-data
       - file: guide/scaling
+      - file: guide/cost
       - file: guide/formats
       - file: guide/contributing
   - caption: Reference

@@ -1,6 +1,7 @@
 # All of the real data, larger models and the pretrained peers: most of a day on two cores.
 profile: laptop
 settings:
+  jobs: 1
   corpora: [tatoeba, wmt-news, leipzig, exams, parlamint]
   evaluation_data: public
   max_sentences: 0

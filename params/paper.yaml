@@ -1,6 +1,7 @@
 # The papers' sizes, schedules and corpora. It needs GPUs; see book/guide/scaling.md.
 profile: paper
 settings:
+  jobs: 1
   # BiVaSE read Hunglish, ParaCrawl 9 and 26 OPUS corpora, and LARO read OPUS-100. OPUS-100 comes
   # from the Hub. The others have no pinned copy: download them, and take away the # below. The paper
   # dropped pairs that Bicleaner scored under 0.4. ParaCrawl's text release has no scores, so all

@@ -1,7 +1,6 @@
 # The real data, capped, and models of 4 to 6M parameters: an hour or more on two cores.
 profile: quick
 settings:
-  jobs: 2
   corpora: [tatoeba, wmt-news, eltec, common-voice]
   evaluation_data: public
   vocabulary: 8192

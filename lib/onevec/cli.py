@@ -28,7 +28,8 @@ Changes = Annotated[
     list[str] | None, typer.Option("--set", "-p", metavar="NAME=VALUE", help="Change a parameter.")
 ]
 OutputFolder = Annotated[
-    Path | None, typer.Option(help="The run's folder. Default: runs/ and the name of PARAMS.")
+    Path | None,
+    typer.Option(help="The run's folder. Default: runs/, the name of PARAMS, and any changes."),
 ]
 
 FILE_HELP = "Text with a sentence a line, or a table. It may be compressed."
@@ -66,17 +67,24 @@ class Recipe(StrEnum):
 
 
 def _resolved(params: str, changes: list[str] | None, output: Path | None) -> dict[str, Any]:
-    from onevec.study.params import parse_yaml, read_params, resolve
+    from onevec.study.params import PROFILES, departures, parse_yaml, read_params, resolve, run_name
 
-    given: dict[str, Any] = {
-        "settings": {"output_dir": f"runs/{Path(params).stem}"} | read_params(params)
-    }
+    given, settings = dict[str, Any](), read_params(params)
     for change in changes or []:
         name, equals, value = change.partition("=")
         if not equals:
             raise OnevecError(f"Write a change as NAME=VALUE, and not as {change!r}.")
         given[name.strip()] = parse_yaml(value, change) if value else ""
-    return resolve(given | ({"output_dir": str(output)} if output else {}))
+    if params not in PROFILES:  # a file names its run, as a profile does
+        changed = {
+            n: v
+            for n, v in departures(resolve({"settings": settings} | given)).items()
+            if n in given
+        }
+        settings = {"output_dir": f"runs/{run_name(Path(params).stem, changed)}"} | settings
+    elif "profile" in given:  # whose settings then replace these
+        settings = {}
+    return resolve({"settings": settings} | given | ({"output_dir": str(output)} if output else {}))
 
 
 def _queries(path: Path, column: str | None, reading: Reading) -> list[str]:
@@ -269,15 +277,54 @@ def pretrain(
     model: Annotated[
         list[str] | None, typer.Option(help="Default: every model, and the variants.")
     ] = None,
+    probe: Annotated[bool, typer.Option("--probe", help="Also probe BiVaSE on the tasks.")] = False,
     output: OutputFolder = None,
     changes: Changes = None,
 ) -> None:
-    """Train what the notebooks' cells define, with no kernel, as under torchrun."""
+    """Execute the training chapters with no kernel, alone or under torchrun."""
     resolved = _resolved(params, changes, output)
-    from onevec.study import runner
+    from onevec_book.pretraining import pretrain
 
-    for name, folder in runner.pretrain(resolved, model or []).items():
+    for name, folder in pretrain(resolved, model or [], probe).items():
         typer.echo(f"{name} is at {folder}")
+
+
+@app.command()
+def prepare(
+    params: ParamsName,
+    output: Annotated[Path, typer.Option(help="A new folder, for the parameter `prepared`.")],
+    changes: Changes = None,
+) -> None:
+    """Write BiVaSE's tokens and the tasks, for a machine that has no network or data."""
+    resolved = _resolved(params, changes, None)
+    from onevec_book.pretraining import prepare
+
+    prepare(resolved, output)
+    typer.echo(f"Wrote {output}. Give it to `onevec pretrain` as -p prepared={output}.")
+
+
+@app.command()
+def compare(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="The runs' folders.")],
+    output: Annotated[Path, typer.Option(help="For the scores and the curves.")] = Path(
+        "runs/comparison"
+    ),
+) -> None:
+    """Print how runs differ in their parameters and scores, and draw their curves together."""
+    from onevec_book.comparison import compare
+
+    found = compare(*runs)
+    found.save(output)
+    typer.echo(f"{found}\nWrote tables/scores.csv and figures/curves.png to {output}.")
+
+
+@app.command()
+def stamp() -> None:
+    """Say that the edits to the notebooks' cells change no result of the published run."""
+    from onevec.study import project, record, stamps
+
+    record.published_record()
+    typer.echo(f"Stamped: {', '.join(stamps.stamp(project.RESULTS)) or 'nothing had changed'}.")
 
 
 @app.command()

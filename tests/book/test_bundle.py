@@ -124,7 +124,7 @@ def test_a_changed_parameter_trains(change):
 
 
 def test_an_edited_cell_trains(own_notebooks):
-    edit("10b_pretrained", "ranking: float = 1.0", "ranking: float = 2.0")
+    edit("12_pretrained", "ranking: float = 1.0", "ranking: float = 2.0")
     with pytest.raises(onevec.OnevecError, match=r"record lacks vlaro-pretrained \("):
         laptop_model()
 

@@ -14,7 +14,7 @@ TOKENS = pack([[1, 30, 41, 7, 2], [1, 99, 2]])
 
 @pytest.fixture
 def cells():
-    return functions("10b_pretrained", "principal_axes", "cut_encoder", "whitening")
+    return functions("12_pretrained", "principal_axes", "cut_encoder", "whitening")
 
 
 @pytest.mark.parametrize("table_width", [32, 12])

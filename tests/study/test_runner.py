@@ -139,7 +139,7 @@ def test_lanes_hold_every_chapter_once():
     assert sorted(path for lane in lanes for path in lane) == execution.chapters()
     assert [path.stem for lane in lanes[:2] for path in lane[:2]] == [
         "10_vlaro",
-        "10b_pretrained",
+        "12_pretrained",
         "01_corpus",
         "02_model",
     ]

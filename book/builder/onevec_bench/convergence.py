@@ -5,9 +5,9 @@ from typing import Any
 
 from onevec.data.tokenizer import load_tokenizer
 from onevec.models.sentence_model import SentenceModel
-from onevec.study.chapter import result
 from onevec.training.pretraining import Pretraining
 from onevec.training.runtime import Runtime
+from onevec_bench.recipes import recipe_of, with_text
 from onevec_bench.training import FastSide
 
 TARGET_ACCURACY = 0.7
@@ -21,16 +21,17 @@ PLAIN = {
 }
 
 
-def _side(runtime: Runtime, **changes: Any) -> FastSide:
-    (architecture, stage), tokens = result("vlaro_recipe", **changes), result("pair_tokens")
+def _side(runtime: Runtime, values: dict[str, Any]) -> FastSide:
+    recipe = with_text(recipe_of("vlaro", values), values)
+    architecture, stage, tokens = recipe.architecture, recipe.stage, recipe.text.tokens
     model = SentenceModel.new(architecture, load_tokenizer(tokens.files), stage.optimisation.seed)
     return FastSide(Pretraining(model.autoencoder, stage, tokens.files), runtime)
 
 
-def measure_convergence(runtime: Runtime) -> dict[str, Any]:
+def measure_convergence(values: dict[str, Any], runtime: Runtime) -> dict[str, Any]:
     """The sides take turns. The time of the checks is not counted."""
-    plain = _side(replace(runtime, precision=str(PLAIN["precision"])), **PLAIN)
-    sides = {"onevec": _side(runtime), "plain AdamW": plain}
+    plain = _side(replace(runtime, precision=str(PLAIN["precision"])), values | PLAIN)
+    sides = {"onevec": _side(runtime, values), "plain AdamW": plain}
     curves: list[dict[str, Any]] = []
     reached: dict[str, float] = {}
     for _ in range(plain.stepper.settings.steps // STEPS_BETWEEN_CHECKS):

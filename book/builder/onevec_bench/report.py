@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from onevec.study import chapter, params
+from onevec.study import params, run
 from onevec.study.provenance import provenance
 from onevec_bench.convergence import measure_convergence
 from onevec_bench.encoding import measure_encoding
@@ -21,11 +21,11 @@ def benchmark(
     sentences: list[int],
 ) -> dict[str, Any]:
     changes = params.departures(resolved)
-    resolved = resolved | {"bivase_max_epochs": 0}  # the cap would need the real corpus
+    resolved = dict(resolved)
     with TemporaryDirectory() as scratch:
         if suite != "convergence":  # which alone has results to keep
             resolved["output_dir"] = str(Path(scratch, "run"))
-        values, runtime = params.values_of(resolved), chapter.open_run(resolved)
+        values, runtime = params.values_of(resolved), run.open_run(resolved)
         device = runtime.torch_device()
         report = provenance(device) | {
             "precision": runtime.chosen_precision(),
@@ -33,12 +33,12 @@ def benchmark(
             "changes": changes,
         }
         if suite == "convergence":
-            return report | measure_convergence(runtime)
+            return report | measure_convergence(values, runtime)
         if suite == "models":
             return report | measure_models(resolved, models)
         if suite == "corpora":
             return report | measure_corpora(resolved, sentences)
-        report |= measure_training(values["vocabulary"], runtime, rounds, Path(scratch))
+        report |= measure_training(values, runtime, rounds, Path(scratch))
     return report | measure_encoding(device, rounds, peer)
 
 

@@ -15,11 +15,11 @@ from onevec.data.tokenizer import load_tokenizer
 from onevec.models.autoencoder import build_autoencoder
 from onevec.models.encoder import load_pretrained
 from onevec.models.sentence_model import SentenceModel
-from onevec.study import chapter, params
-from onevec.study.chapter import result
+from onevec.study import params, run
 from onevec.training.pretraining import Pretraining
 from onevec.training.runtime import device_load
 from onevec_bench import synthetic
+from onevec_bench.recipes import recipe_of, with_text
 from onevec_bench.timing import own_memory
 from onevec_bench.training import FastSide
 
@@ -36,8 +36,9 @@ def _alone(measure: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str,
 
 def _model(scratch: Path, resolved: dict[str, Any], name: str) -> dict[str, Any]:
     changed = resolved | params.values_of(resolved)["variants"].get(name, {})
-    values, runtime = params.values_of(changed), chapter.open_run(changed)
-    architecture, stage = result(f"{name.partition('-')[0]}_recipe")
+    values, runtime = params.values_of(changed), run.open_run(changed)
+    recipe = recipe_of(name.partition("-")[0], values)
+    architecture, stage = recipe.architecture, recipe.stage
     paired = bool(architecture.target_languages)
     if architecture.start:
         tokenizer = load_pretrained(AutoTokenizer, architecture.start)
@@ -82,10 +83,12 @@ def _corpus(scratch: Path, resolved: dict[str, Any], rows: int) -> dict[str, Any
         "max_sentences": 0,
         "evaluation_data": "sample",
     }
-    runtime = chapter.open_run(resolved | changes | {"output_dir": str(scratch / "run")})
+    values = params.values_of(resolved | changes)
+    runtime = run.open_run(resolved | changes | {"output_dir": str(scratch / "run")})
     with own_memory() as memory:
-        corpus, tokens = result("sentences"), result("sentence_tokens")
-        architecture, stage = result("bivase_recipe")
+        recipe = with_text(recipe_of("bivase", values), values)
+        corpus, tokens = recipe.text.corpus, recipe.text.tokens
+        architecture, stage = recipe.architecture, recipe.stage
         preparing, started = len(memory), time.perf_counter()
         model = SentenceModel.new(architecture, load_tokenizer(tokens.files), seed=0)
         side = FastSide(Pretraining(model.autoencoder, stage, tokens.files), runtime)

@@ -12,7 +12,6 @@ import torch
 from onevec.data.batching import PAPER_BUCKETS, Batching, TokenisedCorpus
 from onevec.models.autoencoder import Autoencoder, build_autoencoder
 from onevec.models.cost import training_flops
-from onevec.study.chapter import result
 from onevec.training.loop import Stepper
 from onevec.training.losses import KL, Reconstruction
 from onevec.training.pretraining import Pretraining, Stage
@@ -20,6 +19,7 @@ from onevec.training.runtime import DTYPES, Runtime
 from onevec_bench import synthetic
 from onevec_bench.plain import plain_loss
 from onevec_bench.profiling import time_shares
+from onevec_bench.recipes import recipe_of
 from onevec_bench.timing import matrix_peak, seconds
 
 PAPER_DROPOUT = 0.1
@@ -93,13 +93,13 @@ class PlainSide:
 
 
 def measure_training(
-    vocabulary: int, runtime: Runtime, rounds: int, scratch: Path
+    values: dict[str, Any], runtime: Runtime, rounds: int, scratch: Path
 ) -> dict[str, Any]:
     """Both sides have the paper's dropout and optimizer, whatever the profile says."""
     device = runtime.torch_device()
-    architecture = replace(result("bivase_architecture"), dropout=PAPER_DROPOUT)
+    first, vocabulary = recipe_of("bivase", values), values["vocabulary"]
+    architecture = replace(first.architecture, dropout=PAPER_DROPOUT)
     synthetic.write_tokens(scratch, 100_000, vocabulary, architecture.max_tokens)
-    first = result("phase_1_stage")
     stage = Stage(
         Reconstruction() + 0.26 * KL(floor=0.2),
         Batching(first.batching.tokens or 8192),

@@ -16,40 +16,37 @@ import pandas as pd
 import sacrebleu
 
 from onevec.data import sample
+from onevec.data.benchmarks import BENCHMARKS
 from onevec.data.corpus import open_split
 from onevec.data.csv_files import write_table
 from onevec.evaluation.crosslingual import retrieval_hits
-from onevec.evaluation.probes import fit_frozen
 from onevec.files import check_replaces_only
 from onevec.models.sentence_model import SentenceModel
-from onevec.study import chapter
-from onevec.study.chapter import result
-from onevec.study.params import read_params, resolve
+from onevec.steps.text import Text
+from onevec.steps.training import Translator
+from onevec.study import run
+from onevec.study.params import read_params, resolve, values_of
+from onevec_bench.recipes import recipe_of, with_text
 
 BLEU_ROWS, BLEU_CHARACTERS = 1000, 80
 
 
-def _tense_on_dev(model: SentenceModel) -> dict[str, float]:
-    tasks = (task for task in result("tasks") if task.name == "tense")
-    return {f"tense_{task.language}": fit_frozen(model.encode, task.rows())[1] for task in tasks}
-
-
-def _unseen_domain(language: str) -> pd.DataFrame:
+def _unseen_domain(language: str, test_sets: str) -> pd.DataFrame:
     """SIB-200 without its test split: long sentences, from no source that we train on."""
-    rows = result("test_sets").sib200().query("split != 'test'")
+    rows = BENCHMARKS[test_sets]().sib200().query("split != 'test'")
     text, english = (rows[rows["language"] == name].reset_index() for name in (language, "en"))
     return pd.DataFrame({"text": text["text"], "english": english["text"]})
 
 
-def _translator_on_dev(model: SentenceModel) -> dict[str, float]:
+def _translator_on_dev(model: SentenceModel, text: Text, test_sets: str) -> dict[str, float]:
     """Retrieval within each collection, so that news does not drown in Tatoeba, and greedy BLEU."""
-    pairs = open_split(result("pairs").files, "dev").to_pandas()
+    pairs = open_split(text.corpus.files, "dev").to_pandas()
     # Two translations of one sentence would count as each other's errors.
     pairs = pairs.rename(columns={"target": "english"}).drop_duplicates(["language", "english"])
     pairs = pairs.drop_duplicates("text")
     groups = dict(list(pairs.groupby(["origin", "language"])))
-    for language in set(result("pair_languages")) & set(sample.LANGUAGES):
-        groups["sib200", language] = _unseen_domain(language)
+    for language in set(text.languages) & set(sample.LANGUAGES):
+        groups["sib200", language] = _unseen_domain(language, test_sets)
     scores = {"_".join(key): np.mean(retrieval_hits(model, groups[key])) for key in sorted(groups)}
     if model.autoencoder.decoder is not None:
         short = pairs[pairs["english"].str.len() <= BLEU_CHARACTERS]
@@ -60,11 +57,13 @@ def _translator_on_dev(model: SentenceModel) -> dict[str, float]:
 
 
 def run_trial(base: dict[str, Any], recipe: str, changes: dict[str, Any]) -> dict[str, Any]:
-    runtime, trained = chapter.open_run(resolve(base | changes)), result(recipe)
+    runtime, values = run.open_run(resolved := resolve(base | changes)), values_of(resolved)
+    tried = with_text(recipe_of(recipe, values), values)
+    trained = Translator.trained(recipe, tried, half=recipe == "vlaro").model
     history, model = trained.result["history"], trained.load(runtime)
     last = history.query("split == 'dev'").dropna(axis=1).iloc[-1].drop(["split", "step"])
     made_by = {name: trained.result.entry[name] for name in ("hardware", "precision")}
-    probes = (_translator_on_dev if model.architecture.target_languages else _tense_on_dev)(model)
+    probes = _translator_on_dev(model, tried.text, values["evaluation_data"])
     seconds = round(history["seconds"].sum(), 1)
     return {"changes": json.dumps(changes), **last, **probes, "seconds": seconds, **made_by}
 

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,15 @@ import yaml
 
 from onevec import ownership
 from onevec.errors import OnevecError
-from onevec.files import only_run
-from onevec.study import measurements, params, project, runner
-from onevec.study.execution import execute_uses
+from onevec.files import only_run, read_json
+from onevec.study import measurements, notebooks, params, project, runner, stamps
 from onevec.study.record import published_record
 from onevec_book.bundle import CARD
 from onevec_book.evidence import Evidence
 from onevec_book.facts import Facts
 from onevec_book.headline import headline
-from onevec_book.pages import chapter_page
+from onevec_book.pages import chapter_page, with_book_links
+from onevec_book.reference import parameter_page
 from onevec_book.verdicts import read_rules
 
 BOOK_JOBS = 4  # at most, since each kernel takes about a gigabyte
@@ -65,6 +66,7 @@ def templates(resolved: dict[str, Any]) -> jinja2.Environment:
     if values["published"]:
         facts = Facts(resolved)
         environment.globals |= {"f": facts, "evidence": Evidence(facts), "claimed": _claimed}
+        environment.globals["stamps"] = read_json(project.RESULTS / stamps.FILE)
     return environment
 
 
@@ -75,7 +77,9 @@ def closing(environment: jinja2.Environment, notebook: Path) -> str:
 
 def results_by_chapter(executed: list[Path]) -> pd.DataFrame:
     """Each stored result, under the first chapter that uses it."""
-    steps = pd.DataFrame(runner.used_results(executed)).drop_duplicates("fingerprint")
+    used = runner.used_results(executed[0].parents[1], executed)
+    steps = pd.DataFrame(result.entry | {"chapter": chapter} for chapter, result in used)
+    steps = steps.drop_duplicates("fingerprint")
     setups = steps["hardware"] + steps["precision"] + steps["versions"].map(str)
     threads = steps["hardware"].str.extract(r"(\d+) threads")[0].astype(float)  # a GPU has none
     return steps.assign(setup=pd.factorize(setups)[0] + 1, core_seconds=steps["seconds"] * threads)
@@ -85,6 +89,7 @@ def _write_sources(resolved: dict[str, Any], executed: list[Path], source: Path)
     left_out = shutil.ignore_patterns("_build", "builder", "results", "rules.yaml", "templates")
     shutil.copytree(project.BOOK, source, ignore=left_out)
     shutil.copy(CARD, source / "bundled-card.md")
+    (source / "guide" / "parameters.md").write_text(parameter_page(), "utf-8")
     environment, steps = templates(resolved), results_by_chapter(executed)
     facts = environment.globals.get("f")
     for name in RENDERED_PAGES:
@@ -99,6 +104,15 @@ def _write_sources(resolved: dict[str, Any], executed: list[Path], source: Path)
         shutil.copy(project.RESULTS / "scores.csv", source)
 
 
+def execute_uses(folder: Path, jobs: int) -> None:
+    """The notebooks of `use/`, with their defaults. All that they write lands in `folder`."""
+    folder.mkdir(exist_ok=True)
+    with chdir(folder := folder.resolve()):
+        runner.execute_all(
+            {path: set() for path in sorted(project.USES.glob("*.ipynb"))}, {}, folder, jobs
+        )
+
+
 def build_book(resolved: dict[str, Any], executed: list[Path], destination: Path) -> Path:
     """Build the book's pages around the executed chapters, with warnings as errors."""
     source = destination / "source"
@@ -106,6 +120,8 @@ def build_book(resolved: dict[str, Any], executed: list[Path], destination: Path
         shutil.rmtree(stale, ignore_errors=True)
     _write_sources(resolved, executed, source)
     execute_uses(source / "use", params.values_of(resolved)["jobs"])
+    for path in source.glob("use/*.ipynb"):
+        nbformat.write(with_book_links(nbformat.read(path, 4)), path)
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
     built = subprocess.run(
         [*command, "build", "-q", "-W", "--keep-going", source], capture_output=True, text=True
@@ -113,24 +129,33 @@ def build_book(resolved: dict[str, Any], executed: list[Path], destination: Path
     if built.returncode:
         raise OnevecError(f"The book did not build:\n{built.stderr[-4000:]}")
     (source / "_build" / "html").rename(destination / "html")
+    # A page's download is the notebook itself, without the builder's parameters and outputs.
+    for folder, found in {
+        "chapters": notebooks.chapters(),
+        "use": project.USES.glob("*.ipynb"),
+    }.items():
+        for path in found:
+            shutil.copyfile(path, destination / "html" / "_sources" / folder / path.name)
     return destination / "html" / "index.html"
 
 
 def run_study(resolved: dict[str, Any], only: str | None = None, fresh: bool = False) -> Path:
     """Execute the chapters and build their book. Returns its first page, or the one notebook."""
-    folder = params.output_folder(resolved)
+    folder = params.folders(resolved)[0]
     ownership.claim(folder)
     with only_run(folder):
-        executed = runner.run(resolved, only, fresh)
+        executed = runner.run_chapters(resolved, only, fresh)
         return executed[0] if only else build_book(resolved, executed, folder / "book")
 
 
 def published_book() -> Path:
     """The book of the published run, from its record alone."""
     published_record()
+    for path in notebooks.chapters():
+        stamps.check(path.stem)
     build, jobs = Path("book/_build").resolve(), min(joblib.cpu_count(), BOOK_JOBS)
     settings = {"published": True, "output_dir": str(build), "jobs": jobs}
     resolved = params.resolve(params.read_params(project.RESULTS / "params.yaml") | settings)
     ownership.claim(build)
     with only_run(build):
-        return build_book(resolved, runner.run(resolved), build)
+        return build_book(resolved, runner.run_chapters(resolved), build)

@@ -4,7 +4,7 @@ import shutil
 
 from onevec.files import replacing, write_json
 from onevec.models.location import BUNDLED
-from onevec.study import chapter, params
+from onevec.study import notebooks, params, run, runner
 from onevec.study.record import BUNDLED_TRAINING
 from onevec.study.results import ENTRY, Result
 
@@ -20,5 +20,7 @@ def ship(trained: Result) -> None:
 
 
 if __name__ == "__main__":
-    chapter.open_run(params.resolve({"profile": "laptop", "pretrained_bundled": False}))
-    ship(chapter.result("vlaro_pretrained").result)
+    resolved = params.resolve({"profile": "laptop", "pretrained_bundled": False})
+    runner.run_without_kernel(resolved, [notebooks.makers()["vlaro_pretrained"]])
+    run.open_run(resolved)
+    ship(run.load("vlaro_pretrained").result)

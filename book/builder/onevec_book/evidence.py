@@ -16,7 +16,7 @@ LANGUAGES = {"en": "English", "hu": "Hungarian", "es": "Spanish"}
 
 def _laro(f: Facts) -> str:
     """The one model of every first attempt at that paper's claims."""
-    return f.handed_on("chosen_laro").name
+    return f.saved("chosen_laro").name
 
 
 def _mean_lead(f: Facts, first: str, second: str) -> Figures:
@@ -24,7 +24,7 @@ def _mean_lead(f: Facts, first: str, second: str) -> Figures:
 
 
 def _in_order(f: Facts, order: str, *models: str) -> Figures:
-    runs = f.handed_on("order_runs")
+    runs = f.saved("order_runs")
     return {label(name): Figure.estimated(mean_mcc(runs[name, order]), 2) for name in models}
 
 
@@ -33,12 +33,12 @@ def _objective_lead(f: Facts, first: str, second: str, test: str) -> Figures:
 
 
 def _parallel_vae(f: Facts) -> Figures:
-    runs = f.handed_on("objective_latent").query("objective == 'variational-translation'")
+    runs = f.saved("objective_latent").query("objective == 'variational-translation'")
     return {"ratio": Figure.estimated(over_seeds(runs["ratio"]), 2)}
 
 
 def _layernorm_order(f: Facts) -> Figures:
-    effects = f.handed_on("warm_start_effects").items()
+    effects = f.saved("warm_start_effects").items()
     return {
         words.partition(", ")[2]: Figure.estimated(effect, 1)
         for (measure, words), effect in effects
@@ -47,12 +47,12 @@ def _layernorm_order(f: Facts) -> Figures:
 
 
 def _warm_start_rate(f: Facts) -> Figures:
-    effect = f.handed_on("warm_start_effects")["retrieval", "low minus high learning rate, intact"]
+    effect = f.saved("warm_start_effects")["retrieval", "low minus high learning rate, intact"]
     return {"lead": Figure.estimated(effect, 2)}
 
 
 def _shifted(f: Facts) -> Figures:
-    found = predictions(f.handed_on("corrections")[_laro(f)]).xs("es", level="language")
+    found = predictions(f.corrections()[_laro(f)]).xs("es", level="language")
     centred, plain = found.loc["centring", "into English"], found.loc["plain", "from English"]
     return {"difference": Figure.estimated(mean_estimate(centred) - mean_estimate(plain))}
 
@@ -63,12 +63,12 @@ def _leak(f: Facts) -> Figures:
 
 
 def _latent_ratio(f: Facts) -> Figures:
-    ratios = f.handed_on("variational_latent").eval("reconstruction_shuffled / reconstruction")
+    ratios = f.saved("variational_latent").eval("reconstruction_shuffled / reconstruction")
     return {"ratio": Figure.estimated(over_seeds(ratios), 2)}
 
 
 def _guards(f: Facts, models: dict[str, str]) -> Figures:
-    runs = f.handed_on("collapse").set_index(["model", "seed"])
+    runs = f.saved("collapse").set_index(["model", "seed"])
     lost = runs["reconstruction_shuffled"] - runs["reconstruction"]
     added = {words: lost[name] - lost["bivase-beta-1"] for words, name in models.items()}
     return {words: Figure.estimated(over_seeds(nats), 1) for words, nats in added.items()}
@@ -80,7 +80,7 @@ def _tense(f: Facts, size: str = "small") -> Figures:
 
 
 def _tense_easiest(f: Facts) -> Figures:
-    scores = mcc_estimates(f.handed_on("variational_probes")["bivase-small"])
+    scores = mcc_estimates(f.saved("variational_probes")["bivase-small"])
     return {
         f"{task}, {LANGUAGES[language]}": Figure.estimated(scores["tense", language] - score, 2)
         for (task, language), score in sorted(scores.items())
@@ -140,7 +140,7 @@ def _zero_shot(f: Facts) -> Figures:
 
 
 def _zero_shot_in_folds(f: Facts) -> Figures:
-    leads = f.handed_on("topics_in_folds")["LARO's lead"]
+    leads = f.saved("topics_in_folds")["LARO's lead"]
     return {LANGUAGES[code]: Figure.estimated(leads[code]) for code in ("es", "hu")}
 
 
@@ -178,7 +178,7 @@ MEASURES: dict[str, Callable[[Facts], Figures]] = {
     "layernorm-order": _layernorm_order,
     "warm-start-rate": _warm_start_rate,
     "shifted": _shifted,
-    "ladder": lambda f: {"change": Figure.estimated(f.handed_on("ladder_growth"))},
+    "ladder": lambda f: {"change": Figure.estimated(f.saved("ladder_growth"))},
     "kl-over-noise": lambda f: _mean_lead(f, "bivase-small-frozen", "bivase-noise-frozen"),
     "frozen-baselines": lambda f: {
         "SST-2": f.mcc("bert", "sentiment", "en"),
@@ -209,14 +209,12 @@ SECOND_MEASURES: dict[str, Callable[[Facts], Figures]] = {
     "finetuning-speed": lambda f: _mean_lead(
         f, "bivase-small-long-learning-curves", "bivase-ae-long-learning-curves"
     ),
-    "trains-as-vae": lambda f: {"ratio": Figure.estimated(f.handed_on("ratio_again"), 2)},
-    "annealing": lambda f: {"annealing": Figure.estimated(f.handed_on("annealing_again"))},
+    "trains-as-vae": lambda f: {"ratio": Figure.estimated(f.saved("ratio_again"), 2)},
+    "annealing": lambda f: {"annealing": Figure.estimated(f.saved("annealing_again"))},
     "tense": lambda f: _tense(f, "small-long"),
-    "decoder-for-probes": lambda f: {
-        "lead": Figure.estimated(f.handed_on("decoder_leads")["second"])
-    },
+    "decoder-for-probes": lambda f: {"lead": Figure.estimated(f.saved("decoder_leads")["second"])},
     "shifted": lambda f: {
-        "difference": Figure.estimated(f.handed_on("pooled_retrieval")["difference"])
+        "difference": Figure.estimated(f.saved("pooled_retrieval")["difference"])
     },
     "zero-shot": _zero_shot_in_folds,
 }
@@ -255,7 +253,7 @@ class Evidence:
 
     def by_seed(self, model: str, order: str) -> list[float]:
         """Test MCCs on SST-2, with the training file in that order."""
-        return mean_mcc(self.facts.handed_on("order_runs")[model, order]).by_seed.tolist()
+        return mean_mcc(self.facts.saved("order_runs")[model, order]).by_seed.tolist()
 
     def cosine_separation(self, model: str) -> Figure:
         return cosine_separation(self.facts, model)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from onevec.errors import OnevecError
 from onevec.evaluation.comparisons import leads
-from onevec.study import chapter, measurements, project
+from onevec.study import measurements, project, run
 from onevec.study.record import published_record
 from onevec.study.results import Result
 from onevec_book.figures import Figure, Lead
@@ -15,8 +15,9 @@ from onevec_book.figures import Figure, Lead
 class Facts:
     def __init__(self, resolved: dict[str, Any]) -> None:
         self.record = published_record()
-        chapter.open_run(resolved)
+        run.open_run(resolved)
         self.scores = pd.read_csv(project.RESULTS / "scores.csv")
+        self._saved: dict[str, Any] = {}
         self._leads: dict[tuple[str, str], Lead] = {}
 
     def mcc(self, model: str, task: str, language: str, protocol: str = "frozen") -> Figure:
@@ -38,9 +39,20 @@ class Facts:
         printed = measurements.papers().set_index(["model", "task", "language", "protocol"])
         return float(printed["value"].to_dict()[model, task, language, protocol])
 
-    def handed_on(self, name: str, **changes: Any) -> Any:
-        """By a chapter, which reads it from the record."""
-        return chapter.result(name, **changes)
+    def saved(self, name: str) -> Any:
+        """By a chapter, which has read it from the record."""
+        if name not in self._saved:
+            self._saved[name] = run.load(name)
+        return self._saved[name]
+
+    def corrections(self) -> dict[str, Result]:
+        """Of each model that has read pairs."""
+        names = (
+            entry["step"].removesuffix("-corrections")
+            for entry in self.record.entries
+            if entry["step"].endswith("-corrections")
+        )
+        return {name: self.step(f"{name}-corrections") for name in names if name != "bivase"}
 
     def results(self, name: str) -> list[Result]:
         if not (found := {result.key: result for result in self.record.named(name)}):
@@ -57,16 +69,18 @@ class Facts:
         return Figure.of(pd.concat(result[table] for result in self.results(name)), 2, **wanted)
 
     def trained(self, name: str) -> Result:
-        return self.handed_on(name).result if name in ("bivase", "vlaro") else self.step(name)
+        return self.saved("phase_4").trained if name == "bivase" else self.step(name)
 
     def tokens(self, name: str) -> int:
         """That a model trained on, in all its phases."""
-        phases = [self.handed_on(f"phase_{n}") for n in (1, 2, 3, 4)] if name == "bivase" else []
+        phases = [each.trained for each in self.saved("phase_4").lineage().values()] * (
+            name == "bivase"
+        )
         return sum(stage["tokens"] for stage in phases or [self.trained(name)])
 
     def control(self, name: str) -> dict[str, float]:
         """Its dev values, averaged over its seeds."""
-        runs = self.handed_on("collapse").groupby("model").get_group(name)
+        runs = self.saved("collapse").groupby("model").get_group(name)
         return {str(name): value for name, value in runs.mean(numeric_only=True).items()}
 
     def dev_at_rate(self, model: str, rate: float) -> dict[str, float]:
@@ -79,12 +93,12 @@ class Facts:
 
     def objective_lead(self, first: str, second: str, test: str, budget: int = 0) -> Figure:
         """In the comparison of objectives, by default at its largest budget."""
-        scores = self.handed_on("objective_scores")
+        scores = self.saved("objective_scores")
         budget = budget or max(steps for _, steps in scores)
         return Figure.estimated(scores[first, budget][test] - scores[second, budget][test])
 
     def corrected(self, model: str, correction: str, direction: str = "into English") -> Figure:
-        rows = self.handed_on("corrections")[model]["accuracies"]
+        rows = self.corrections()[model]["accuracies"]
         return Figure.of(rows, correction=correction, direction=direction)
 
     def lead(self, first: str, second: str) -> Lead:

@@ -9,6 +9,13 @@ from onevec.study import project
 
 EXERCISES = "## Exercises"
 PROMPTS = {"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+PAGES = {  # for a file of the checkout, the page that stands for it
+    "book/rules.yaml": "rules.md",
+    "book/templates/cost.md": "guide/cost.md",
+    "README.md#the-published-run": "findings.md",
+    "book/": "",
+}
+_CITATIONS = re.compile(r"\((\[[^]]+\]\(\.\./book/references\.bib#\w+\)(; )?)+\)")
 # Fences, headings, roles, code, mathematics and links, in which a link would be wrong.
 _NO_PROSE = r"```.*?```|^#[^\n]*|(?:\{[\w:]+\})?`[^`]*`|\$\$.*?\$\$|\$[^$]*\$|\[[^]]*\]\([^)]*\)"
 
@@ -31,9 +38,21 @@ def link_terms(texts: list[str], terms: list[str]) -> list[str]:
     return [pattern.sub(link, text) for text in texts]
 
 
+def with_book_links(notebook: NotebookNode) -> NotebookNode:
+    """A notebook links to files of the checkout, so that its links work in JupyterLab too."""
+    for cell in (cell for cell in notebook.cells if cell.cell_type == "markdown"):
+        cell.source = _CITATIONS.sub(
+            lambda found: "{cite:p}`" + ",".join(re.findall(r"#(\w+)\)", found[0])) + "`",
+            cell.source,
+        )
+        for file, page in PAGES.items():
+            cell.source = cell.source.replace(f"](../{file}", f"](../{page}")
+    return notebook
+
+
 def chapter_page(notebook: NotebookNode, closing: str = "") -> NotebookNode:
     """`closing` goes before the exercises or, with none, before the list of results."""
-    cells = notebook.cells
+    cells = with_book_links(notebook).cells
     if closing:
         place = next((n for n, cell in enumerate(cells) if cell.source.startswith(EXERCISES)), -1)
         cells.insert(place, new_markdown_cell(closing))

@@ -9,11 +9,12 @@ from pathlib import Path
 import yaml
 
 from onevec.errors import OnevecError
-from onevec.files import only_run, read_json, replacing
-from onevec.study import project
+from onevec.files import only_run, read_json, replacing, write_json
+from onevec.study import project, stamps, store
 from onevec.study.record import FINISHED, UNFINISHED, Record
 from onevec.study.results import ENTRY, Result
-from onevec.study.runner import MANIFEST, open_results
+from onevec.study.runner import MANIFEST, used_results
+from onevec.training.runtime import Runtime
 
 PAPER_TABLES = ("table-[0-9].*", "frozen-??.*")
 
@@ -37,12 +38,25 @@ def publish(folder: Path, results: Path = project.RESULTS) -> int:
         raise OnevecError(f"{folder} holds no finished run. Complete `onevec run` first.")
     with only_run(folder):
         manifest = read_json(folder / MANIFEST)
-        if "results" not in manifest:
-            raise OnevecError(
-                f"{folder} has no keys for today's notebooks. Run `onevec run` again."
+        if "chapters" not in manifest:
+            raise OnevecError(f"{folder} is from an earlier release. Run `onevec run` again.")
+        cache = (
+            folder
+            if (folder / "steps").exists()
+            else folder.with_name(manifest["params"]["profile"])
+        )
+        store.use(
+            store.Store(
+                folder,
+                cache / "steps",
+                Runtime(),
+                [Record.read(results / FINISHED, results / UNFINISHED)],
             )
-        used = [each for each in manifest["results"] if each["origin"] != "bundled"]
-        write_record(open_results(folder, used), results / FINISHED)
+        )
+        chapters = [Path(f"{name}.ipynb") for name in manifest["chapters"]]
+        used = [each for _, each in used_results(folder, chapters) if each.origin != "bundled"]
+        write_record(used, results / FINISHED)
+        write_json(results / stamps.FILE, manifest["chapters"])
         with replacing(results / "tables") as scratch:
             scratch.mkdir()
             for table in (path for name in PAPER_TABLES for path in folder.glob(f"tables/{name}")):
@@ -60,11 +74,9 @@ def publish_unfinished(folder: Path, results: Path = project.RESULTS) -> int:
     found = [result for result in found if "function" in result.entry]
     if not found:
         raise OnevecError(f"{folder} holds no finished result.")
-    published, earlier = (
-        Record(results / FINISHED),
-        map(Result, Record(results / UNFINISHED).entries),
-    )
-    new = {result.key: result for result in [*earlier, *found] if not published.get(result.key)}
+    published, earlier = Record.read(results / FINISHED), Record.read(results / UNFINISHED).entries
+    every = {(each.name, each.signature): each for each in [*map(Result, earlier), *found]}
+    new = {call: each for call, each in every.items() if not published.get(*call)}
     if new:
         write_record(list(new.values()), results / UNFINISHED)
     return len(found)

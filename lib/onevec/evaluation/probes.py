@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import matthews_corrcoef
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -54,21 +55,30 @@ class Task:
         return capped(rows, train=self.max_rows, dev=self.max_rows // 2)
 
 
-def fit_frozen(encode: Callable[[list[str]], Any], task: pd.DataFrame) -> tuple[Pipeline, float]:
-    """Logistic regression to convergence, and the dev MCC by which its strength was chosen."""
+def fit_probe(
+    encode: Callable[[list[str]], Any], task: pd.DataFrame, refit: bool = False
+) -> tuple[Pipeline, float]:
+    """Logistic regression to convergence, and the dev MCC by which its strength was chosen.
+
+    With `refit`, it then learns from the dev rows too.
+    """
     (train_text, labels), (dev_text, dev_labels) = split_of(task, "train"), split_of(task, "dev")
     vectors, dev_vectors = encode(train_text).astype(np.float64), encode(dev_text)
     # TF-IDF rows have unit length already, and centring would make them dense.
     sparse = issparse(vectors)
     # The Hessian grows with the square of the classes, so it is factorised only for two.
-    solver = "newton-cg" if sparse or len(set(labels)) > 2 else "newton-cholesky"
+    solver = "newton-cg" if sparse or refit or len(set(labels)) > 2 else "newton-cholesky"
     head = LogisticRegression(solver=solver, max_iter=1000, warm_start=True)
     probe = make_pipeline("passthrough" if sparse else StandardScaler(), head)
     candidates = []
-    for strength in STRENGTHS:
-        head.set_params(C=strength)
-        with threadpool_limits(1):  # these products are too small to repay threads
+    with threadpool_limits(1):  # these products are too small to repay threads
+        for strength in STRENGTHS:
+            head.set_params(C=strength)
             probe.fit(vectors, labels)
-        score = float(matthews_corrcoef(dev_labels, probe.predict(dev_vectors)))
-        candidates.append((deepcopy(probe), score))
-    return max(candidates, key=lambda candidate: candidate[1])
+            score = float(matthews_corrcoef(dev_labels, probe.predict(dev_vectors)))
+            candidates.append((deepcopy(probe), score))
+        best, score = max(candidates, key=lambda candidate: candidate[1])
+        if refit:
+            both = encode(train_text + dev_text).astype(np.float64), np.append(labels, dev_labels)
+            best = clone(best).fit(*both)
+    return best, score

@@ -62,7 +62,11 @@ def score_all_languages(
 
 
 def corrected_choices(
-    encode: Callable[[list[str]], Any], sides: list[list[str]], pairs: Result, language: str, count: int
+    encode: Callable[[list[str]], Any],
+    sides: list[list[str]],
+    pairs: Result,
+    language: str,
+    count: int,
 ) -> dict[str, dict[str, np.ndarray]]:
     """Each query's choice under each correction, which is estimated from `count` training pairs."""
     known = open_split(pairs.files, "train").to_pandas()
@@ -145,7 +149,9 @@ def score_stsb(model: Model, stsb: Result, rows: int) -> dict[str, Any]:
     en, es = (rows_of(stsb, language, rows) for language in ("en", "es"))
     for name, (left, right) in {"en": (en, en), "es": (es, es), "en-es": (en, es)}.items():
         sides = encoder.encode(list(left["first"])), encoder.encode(list(right["second"]))
-        board.add("stsb", name, {"spearman": bootstrap(spearman, paired_cosines(*sides), en["score"])})
+        board.add(
+            "stsb", name, {"spearman": bootstrap(spearman, paired_cosines(*sides), en["score"])}
+        )
     return board.tables()
 
 
@@ -172,7 +178,10 @@ class Benchmarks:
         return score_all_languages(model, self.tests["tatoeba"], retrieved[:1], *settings)
 
     def corrections(self, model: Model, language: str) -> Result:
-        news, known = (self.tests["ntrex"], self.tests.rows), (self.pairs.corpus, self.alignment_pairs)
+        news, known = (
+            (self.tests["ntrex"], self.tests.rows),
+            (self.pairs.corpus, self.alignment_pairs),
+        )
         return score_corrections(model, language, *news, *known)
 
     def xnli(self, model: Model) -> Result:
@@ -190,4 +199,6 @@ class Benchmarks:
     def finetuned_topics(self, model: Model) -> list[Result]:
         rate = self.pretrained_rate if model.pretrained else self.finetuning.rate
         settings, sib200 = replace(self.finetuning, rate=rate), self.tests["sib200"]
-        return [finetune_topics(model, settings, sib200, current().runtime)] if settings.epochs else []
+        return (
+            [finetune_topics(model, settings, sib200, current().runtime)] if settings.epochs else []
+        )

@@ -72,7 +72,13 @@ def search_head(
 
 @stored("{model.name}-finetuned")
 def finetune(
-    model: Model, task: Task, search: Search, max_rows: int, dev_rows: int, refit: bool, runtime: Runtime
+    model: Model,
+    task: Task,
+    search: Search,
+    max_rows: int,
+    dev_rows: int,
+    refit: bool,
+    runtime: Runtime,
 ) -> dict[str, Any]:
     loaded, board = model.load(runtime), Scoreboard(model, "finetuned")
     tried = capped(task.rows(), train=max_rows, dev=dev_rows)
@@ -120,7 +126,10 @@ class Searches:
         return replace(self.whole, standard=standard, trials=trials, grid=grid)
 
     def finetune_ours(self, model: Model, task: Task) -> Result | None:
-        search, runtime = self.finetuning(model, self.whole.trials).for_task(task), current().runtime
+        search, runtime = (
+            self.finetuning(model, self.whole.trials).for_task(task),
+            current().runtime,
+        )
         if not search.trials:
             return None
         return finetune(model, task, search, self.rows, self.dev_rows, self.refit, runtime)

@@ -20,12 +20,16 @@ Places = dict[str, tuple[type, str]]  # for each parameter, the class and the fi
 
 
 def _places(kind: type, *same: str, **other: str) -> Places:
-    return {name: (kind, field) for name, field in (dict(zip(same, same, strict=True)) | other).items()}
+    return {
+        name: (kind, field) for name, field in (dict(zip(same, same, strict=True)) | other).items()
+    }
 
 
 OF_A_MODEL = (  # after its name, as in `laro_width`
     _places(Architecture, "width", "layers", "heads", "feed_forward", "dropout", "pooling")
-    | _places(Architecture, "decoder", "decoder_layers", "start", "start_intact", "share_embeddings")
+    | _places(
+        Architecture, "decoder", "decoder_layers", "start", "start_intact", "share_embeddings"
+    )
     | _places(Batching, "copy_share", "decoded_share", "joined_share", "named_share")
     | _places(Batching, batch_tokens="tokens")
     | _places(Optimisation, "steps", "rate", "optimizer", "embedding_rate_factor")
@@ -82,7 +86,7 @@ class Recipe:
         places, new = self.places(), defaultdict[type, dict[str, Any]](dict)
         for name in (name for name in changes if name not in others):
             if name not in places:
-                raise OnevecError(f"`{name}` changes nothing in {self.name}'s recipe. Leave it out.")
+                raise OnevecError(f"`{name}` is no part of {self.name}'s recipe.")
             (kind, field), value = places[name], changes[name]
             new[kind][field] = tuple(value) if field.endswith("languages") else value
         if targets := new[Selection].get("target_languages"):
@@ -90,7 +94,7 @@ class Recipe:
         return _set_within(self, new)
 
     def changed(self, changes: Mapping[str, Any], others: Collection[str] = ()) -> Self:
-        """With these parameters, and with its corpus and tokens made again if they depend on one."""
+        """With these parameters, and its corpus and tokens made again if they depend on one."""
         recipe = self.with_settings(changes, others)
         if (recipe.text, recipe.architecture.start) == (self.text, self.architecture.start):
             return recipe

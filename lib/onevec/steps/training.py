@@ -92,9 +92,23 @@ class Phase:
     def lengths(self) -> list[int]:
         return self.plan.lengths(self.recipe.text.tokens, self.recipe.batching)
 
-    def followed_by(self, stage: Stage, beta: float | Ramp, floor: float, trained: Result) -> "Phase":
+    def followed_by(
+        self, stage: Stage, beta: float | Ramp, floor: float, trained: Result
+    ) -> "Phase":
         recipe = replace(self.recipe, batching=stage.batching, optimisation=stage.optimisation)
         return Phase(recipe, self.plan, beta, floor, trained, self)
+
+    def model(self) -> Trained:
+        number = len(self.lineage())
+        return Trained(
+            "bivase" if number == len(self.plan.shares) else f"bivase-phase-{number}", self.trained
+        )
+
+    def last_beta(self) -> float:
+        """Where the phase ended, which the plateau rule may have made early."""
+        if not isinstance(self.beta, Ramp):
+            return self.beta
+        return round(self.beta(self.trained["steps"] - 1, self.recipe.optimisation.steps), 8)
 
     def lineage(self) -> dict[int, "Phase"]:
         """By number, from the first phase to this one."""

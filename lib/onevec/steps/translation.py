@@ -15,7 +15,9 @@ from onevec.study.store import current, stored
 
 
 @stored("{model.name}-retrieval")
-def score_retrieval(model: Model, test_set: Result, languages: list[str], rows: int) -> dict[str, Any]:
+def score_retrieval(
+    model: Model, test_set: Result, languages: list[str], rows: int
+) -> dict[str, Any]:
     encoder, board = model.load(current().runtime), Scoreboard(model, "zero-shot")
     for language in languages:
         into, back = retrieval_hits(encoder, rows_of(test_set, language, rows))

@@ -30,10 +30,14 @@ def declare(namespace: dict[str, Any]) -> None:
 
 def _check_own(names: list[str], chapter: str) -> None:
     """Typed here, another chapter's parameter would do nothing."""
-    others = [path for path in notebooks.chapters() if path.stem != chapter]
-    for path in others if set(names) - {"seed"} else []:
-        for name in {each.name for each in notebooks.parameters(path)} & set(names) - {"seed"}:
-            raise OnevecError(f"`{name}` is a parameter of {path.stem}. Set it there, or in `settings`.")
+    declared = {
+        path.stem: [p.name for p in notebooks.parameters(path)] for path in notebooks.chapters()
+    }
+    for name in (name for name in names if name not in declared.get(chapter, [name])):
+        for other in (other for other in declared if name in declared[other] and name != "seed"):
+            raise OnevecError(
+                f"`{name}` is a parameter of {other}. Set it there, or in `settings`."
+            )
 
 
 def start(chapter: str, namespace: dict[str, Any]) -> Runtime:

@@ -1,16 +1,17 @@
 """What identifies a costly call: its settings in the record, and its key in the cache."""
 
-import copyreg
 import dataclasses
 import dis
 import inspect
+import linecache
+import re
+import sys
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property, partial
 from os.path import expanduser, isfile
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -20,9 +21,9 @@ from onevec.errors import OnevecError
 from onevec.files import sha256
 from onevec.hashing import content_of, digest
 from onevec.study.results import Result
-from onevec.training.runtime import Runtime
 
 NUMERICAL = ("data", "models", "training", "evaluation", "steps")
+FOLDERS = ("checkpoint", "start")  # these hold a Hub name, or a folder
 LONGEST_READABLE = 400  # characters; a longer list is recorded as its hash
 
 
@@ -38,14 +39,32 @@ def _globals_read(code: CodeType) -> Iterator[str]:
         yield from _globals_read(inner)
 
 
+def _without_places(code: CodeType) -> CodeType:
+    """So that a comment, or another layout, changes no hash."""
+    inner = (_without_places(c) if isinstance(c, CodeType) else c for c in code.co_consts)
+    return code.replace(co_consts=tuple(inner), co_linetable=b"", co_filename="")
+
+
+def _default(field: dataclasses.Field[Any]) -> Any:
+    return (
+        field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+    )
+
+
+def _is_code(value: Any) -> bool:
+    return callable(value) and hasattr(value, "__qualname__") and not isinstance(value, MethodType)
+
+
 class Call:
     """`settings` are its arguments, and the values of the notebook that its code reads."""
 
     def __init__(self, function: Callable[..., Any], arguments: dict[str, Any]) -> None:
         self.inputs: list[Result] = []
         self.files: dict[str, str] = {}  # the user's own, with their content
-        self._code: list[Any] = []
+        self._code: list[Any] = []  # and whatever else has no place in the settings
         self._read: dict[str, Any] = {}
+        self._functions: list[FunctionType] = []
+        self._followed: set[int] = set()
         self._name = self._describe(function)
         described = {name: self._describe(value, name) for name, value in arguments.items()}
         self.settings = self._read | described
@@ -53,14 +72,8 @@ class Call:
 
     @cached_property
     def parts(self) -> dict[str, str]:
-        # What these hold of the machine, a folder or a device, must stay out of the key.
-        reducers = {
-            Result: lambda result: (str, (result.content,)),
-            Runtime: lambda runtime: (str, (digest(runtime.identity()),)),
-        }
         try:
-            with patch.dict(copyreg.dispatch_table, reducers):
-                code = Hasher.hash([self._name, *self._code])
+            code = Hasher.hash(self._code)
         except Exception as error:  # pickling raises many kinds
             raise OnevecError(
                 f"`{self._name}` uses a value that cannot be hashed ({error}). Make it inside the "
@@ -68,6 +81,12 @@ class Call:
             ) from error
         contents = [[given.content for given in self.inputs], [*self.files.values()]]
         return {"code": code, "inputs": digest(contents), "library": library_hash()}
+
+    @property
+    def source(self) -> str:
+        """The notebook's code without comments and layout. It is alike in every Python."""
+        texts = (inspect.getsource(function) for function in self._functions)
+        return digest([re.sub(r"#.*|\s", "", text) for text in texts])
 
     @cached_property
     def key(self) -> str:
@@ -78,7 +97,7 @@ class Call:
             self.inputs.append(value)
             return value.name
         if isinstance(value, str | Path):
-            self._note_file(Path(expanduser(value)), name in ("checkpoint", "start"))
+            self._note_file(Path(expanduser(value)), name in FOLDERS)  # noqa: PTH111
             return value if isinstance(value, str) else value.name
         if value is None or isinstance(value, int | float):
             return int(value) if isinstance(value, float) and value.is_integer() else value
@@ -95,7 +114,7 @@ class Call:
             return self._describe([value.func, value.args, value.keywords])
         if isinstance(value, MethodType):
             return self._describe([value.__self__, value.__func__])
-        if isinstance(value, FunctionType | type) or hasattr(value, "__wrapped__"):
+        if _is_code(value):
             return self._follow(value)
         return {"class": self._follow(type(value))} | self._fields(value)
 
@@ -104,12 +123,15 @@ class Call:
             self._describe(getattr(value, "path", None))
             return self._describe(value.identity())
         if not dataclasses.is_dataclass(value):
-            self._code.append(value)
+            own = type(value).__module__ == "__main__"  # whose class is counted already
+            self._code.append(self._describe(vars(value)) if own else value)
             return {}
         # A default of the library is in its hash. Leaving it out lets the class gain a field.
         own, fields = type(value).__module__.startswith("onevec."), dataclasses.fields(value)
         members = ((field, getattr(value, field.name)) for field in fields)
-        return {f.name: self._describe(v, f.name) for f, v in members if not own or v != f.default}
+        return {
+            f.name: self._describe(v, f.name) for f, v in members if not own or v != _default(f)
+        }
 
     def _note_file(self, path: Path, may_be_a_word: bool) -> None:
         """Text that names a file, or a model's folder. A bare word is more likely a name."""
@@ -118,22 +140,45 @@ class Call:
             self.files[str(path.resolve())] = content_of(path)
 
     def _follow(self, code: Any) -> str:
-        """A function's or class's name. If it is not the library's, it counts with what it reads."""
-        code = getattr(code, "__wrapped__", code)
-        if code.__module__ == "__main__" and not any(code is seen for seen in self._code):
-            self._code.append(code)
-            members = vars(code).values() if isinstance(code, type) else [code]
-            for function in (each for each in members if isinstance(each, FunctionType)):
-                self._note_reads(function)
-        return code.__qualname__
+        """A function's or class's name. A notebook's own counts with all that it reads."""
+        code = inspect.unwrap(
+            code, stop=lambda each: getattr(each, "__globals__", {}).get("__name__") == "__main__"
+        )
+        if id(code) not in self._followed:
+            self._followed.add(id(code))
+            self._code.append(f"{code.__module__}.{code.__qualname__}")
+            self._note_module(sys.modules.get(code.__module__))
+            if code.__module__ == "__main__":
+                self._follow_class(code) if isinstance(code, type) else self._follow_function(code)
+        return str(code.__qualname__)
 
-    def _note_reads(self, function: FunctionType) -> None:
-        space = function.__globals__ if function.__globals__["__name__"] == "__main__" else {}
-        read = {name: space[name] for name in _globals_read(function.__code__) if name in space}
-        for constant in function.__code__.co_consts:
-            self._describe(constant) if isinstance(constant, str) else None  # it may name a file
-        for name, value in sorted(read.items()):
-            if isinstance(value, FunctionType | type) or hasattr(value, "__wrapped__"):
+    def _note_module(self, module: ModuleType | None) -> None:
+        """One of the user's own, beside the notebook, counts by its file."""
+        if (file := getattr(module, "__file__", None)) and Path(file).parent == Path.cwd():
+            self._note_file(Path(file), True)
+
+    def _follow_class(self, kind: type) -> None:
+        for name, member in [*vars(kind).items(), ("bases", kind.__bases__)]:
+            inner = (getattr(member, part, None) for part in ("fget", "func", "__func__"))
+            member = next(filter(None, inner), member)
+            if isinstance(member, FunctionType) or not name.startswith("_"):
+                self._code.append(self._describe(member))
+
+    def _follow_function(self, function: FunctionType) -> None:
+        if not linecache.getlines(function.__code__.co_filename):  # generated, as by a dataclass
+            return
+        self._functions.append(function)
+        self._code.append(_without_places(function.__code__))
+        closure = [cell.cell_contents for cell in function.__closure__ or []]
+        texts = [each for each in function.__code__.co_consts if isinstance(each, str)]
+        self._code.append(
+            self._describe([function.__defaults__, function.__kwdefaults__, closure, texts])
+        )
+        for name in sorted(set(_globals_read(function.__code__)) & set(function.__globals__)):
+            if isinstance(value := function.__globals__[name], ModuleType):
+                self._code.append(value.__name__)
+                self._note_module(value)
+            elif _is_code(value):
                 self._follow(value)
-            elif not (isinstance(value, ModuleType) or inspect.isroutine(value) or name in self._read):
+            elif name not in self._read:
                 self._read[name] = self._describe(value, name)

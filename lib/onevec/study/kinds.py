@@ -96,11 +96,9 @@ Epochs = dict[str, Positive]
 class RunSettings(Checked):
     """Where and how a run happens. No chapter lists these, and every chapter takes them."""
 
-    published: bool = Field(
-        description="Read the published record and compute nothing."
-    )
+    published: bool = Field(description="Read the published record and compute nothing.")
     reuse_published: bool = Field(
-        description="Take each result that the record has under its name and settings, and compute the rest.",
+        description="Take what the record has under the same name and settings; compute the rest.",
     )
     prepared: str = Field(description="A folder from `onevec prepare`, with tokens and tasks.")
     device: Literal["auto", "cpu", "cuda", "mps"] = Field(
@@ -121,9 +119,7 @@ class RunSettings(Checked):
     checkpoint_seconds: Weight = Field(
         description="The time between two checkpoints. An interrupt saves one too."
     )
-    dev_evaluations: Positive = Field(
-        description="Dev evaluations in each stage of training."
-    )
+    dev_evaluations: Positive = Field(description="Dev evaluations in each stage of training.")
 
     @classmethod
     def of(cls, values: dict[str, Any]) -> Self:

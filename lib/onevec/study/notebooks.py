@@ -68,5 +68,7 @@ def needs() -> dict[Path, set[Path]]:
     found, maker = dict[Path, set[Path]](), makers()
     for path in chapters():
         direct = {maker.get(name) for name in named_in(path, "load")}
-        found[path] = {each for other in found if other in direct for each in {other} | found[other]}
+        found[path] = {
+            each for other in found if other in direct for each in {other} | found[other]
+        }
     return found

@@ -126,12 +126,18 @@ def declared_types() -> dict[str, Any]:
 def resolve(given: Mapping[str, Any]) -> dict[str, Any]:
     """The profile, and the checked values that replace its own. A name beats `settings`."""
     flat = {name: value for name, value in given.items() if value is not None}
-    settings = typed({"settings": flat.pop("settings", {})}, {"settings": dict[str, Any]})["settings"]
+    settings = typed({"settings": flat.pop("settings", {})}, {"settings": dict[str, Any]})[
+        "settings"
+    ]
     check_names(settings | flat)
     typed({n: v for n, v in (settings | flat).items() if v is not None}, declared_types())
     profile = (settings | flat).get("profile", "sample")
     base = values_of({"profile": profile})
-    return {n: v for n, v in settings.items() if v not in (None, base[n])} | flat | {"profile": profile}
+    return (
+        {n: v for n, v in settings.items() if v not in (None, base[n])}
+        | flat
+        | {"profile": profile}
+    )
 
 
 def values_of(resolved: Mapping[str, Any]) -> dict[str, Any]:

@@ -66,6 +66,12 @@ class Result:
             return str(self.entry["csv"][table])
         return (self.folder / f"{table}.csv").read_bytes().decode()
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Result) and self.reference() == other.reference()
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
     def __contains__(self, name: str) -> bool:
         return name in self.entry["tables"] or name in self.entry["summary"]
 

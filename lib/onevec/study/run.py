@@ -4,8 +4,9 @@ import os
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from filelock import FileLock
 
@@ -15,15 +16,14 @@ from onevec.evaluation.models import Trained
 from onevec.files import read_json, replacing, write_json
 from onevec.hashing import content_of, digest
 from onevec.models.folder import check_replaceable
-from onevec.study import notebooks, params, project, show, store
+from onevec.study import notebooks, params, project, show, stamps, store
 from onevec.study.execution import execute
 from onevec.study.keys import library_hash
 from onevec.study.kinds import RunSettings
 from onevec.study.record import Record, published_record
+from onevec.study.results import Result
 from onevec.study.values import from_json, to_json
 from onevec.training.runtime import Runtime
-
-Value = TypeVar("Value")
 
 
 @dataclass
@@ -54,6 +54,7 @@ def open_run(resolved: dict[str, Any], chapter: str = "", **edits: Any) -> Runti
     records = []
     if settings.published or settings.reuse_published:
         records.append(published_record(unfinished=not settings.published))
+        stamps.check(chapter)
     folder, cache = params.folders(resolved)
     for each in (folder, cache.parent):
         ownership.claim(each)
@@ -81,7 +82,7 @@ def _code_hash(chapter: str) -> str:
     return notebooks.code_hash(path) if path.exists() else ""
 
 
-def save(name: str, value: Value) -> Value:
+def save(name: str, value: Any) -> None:
     """Leave data for later chapters. The last save under a name wins."""
     visit, data = _current(), to_json(value)
     saved = {
@@ -95,7 +96,6 @@ def save(name: str, value: Value) -> Value:
         "value": data,
     }
     _write(f"results/{name}.json", saved)
-    return value
 
 
 def _why_outdated(name: str, known: dict[str, str]) -> str:
@@ -120,6 +120,13 @@ def _why_outdated(name: str, known: dict[str, str]) -> str:
     return ""
 
 
+def _execute(notebook: Path, reason: str) -> None:
+    visit = _visit[0]
+    store.say(f"Executing {notebook.name}: {reason}.")
+    ownership.note_written(visit.folder, f"notebooks/{notebook.name}")
+    execute(notebook, visit.resolved, visit.folder / "notebooks" / notebook.name)
+
+
 def _refreshed(name: str, known: dict[str, str]) -> str:
     """The hash of a result, once it is up to date. `known` has those that were checked."""
     visit = _current()
@@ -134,25 +141,44 @@ def _refreshed(name: str, known: dict[str, str]) -> str:
             _refreshed(needed, known)
         with FileLock(visit.folder / f".{maker.stem}.lock"):
             if reason := _why_outdated(name, known):  # unless another process has just done it
-                store.say(f"Executing {maker.name}: {reason}.")
                 visit.path(name).unlink(missing_ok=True)
-                ownership.note_written(visit.folder, f"notebooks/{maker.name}")
-                execute(maker, visit.resolved, visit.folder / "notebooks" / maker.name)
+                _execute(maker, reason)
         if not visit.path(name).exists():
             raise OnevecError(f"{maker.name} ran to its end, and did not save {name!r}.")
     return known.setdefault(name, read_json(visit.path(name))["hash"])
 
 
 def load(name: str) -> Any:
-    """What was last saved under this name. If that is missing or outdated, its notebook runs first."""
+    """What was last saved under this name. If it is missing or outdated, its notebook runs."""
     visit = _current()
     visit.parents[name] = _refreshed(name, {})
     saved = read_json(visit.path(name))
     visit.edits = saved["edits"] | visit.edits
     if visit.chapter:
         edits = params.in_words(saved["edits"])
-        show.note(f"This starts from {name}, of {saved['chapter']}{f', with {edits}' * bool(edits)}.")
-    return from_json(saved["value"], lambda each: store.current().note(store.current().find(each)))
+        show.note(
+            f"This starts from {name}, of {saved['chapter']}{f', with {edits}' * bool(edits)}."
+        )
+    return from_json(saved["value"], _found)
+
+
+def _found(reference: dict[str, str]) -> Result:
+    result = store.current().find(reference)
+    if result.folder is None and not store.current().record_only:
+        result.compute = partial(_compute_again, result)
+    return store.current().note(result)
+
+
+def _compute_again(recorded: Result) -> Path:
+    """The record has no weights or text, so the first chapter that used them makes them anew."""
+    visit, cache = _visit[0], store.current().cache
+    store.mark_wanted(recorded)
+    for path in sorted(visit.folder.glob("chapters/*.json")):
+        if any(each["signature"] == recorded.signature for each in read_json(path)["results"]):
+            _execute(notebooks.find_chapter(path.stem), f"{recorded.name} is needed with its files")
+            break
+    fresh = Record.of_run(cache.parent).get(recorded.name, recorded.signature)
+    return store.files_of(recorded, lambda: fresh)
 
 
 def _link_or_copy(source: str, target: str) -> None:
@@ -161,7 +187,7 @@ def _link_or_copy(source: str, target: str) -> None:
     shutil.copy2(source, target)
 
 
-def keep_model(model: Trained) -> Trained:
+def keep_model(model: Trained) -> None:
     """Put a model into the run's folder under its name, and say how to open it."""
     folder = _current().folder / "models" / model.name
     if model.result.has_model and store.current().runtime.accelerator().is_main_process:
@@ -173,7 +199,6 @@ def keep_model(model: Trained) -> Trained:
     elif folder.is_relative_to(Path.cwd()):
         folder = folder.relative_to(Path.cwd())
     show.note(f'After a run, onevec.load("{folder.as_posix()}") opens this model.')
-    return model
 
 
 def finish() -> None:

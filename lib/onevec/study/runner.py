@@ -1,7 +1,6 @@
 """Running the chapters, and gathering the results that they used."""
 
 import os
-from contextlib import chdir
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
@@ -14,8 +13,9 @@ from onevec import ownership
 from onevec.data.csv_files import write_table
 from onevec.evaluation.scores import SCORE_COLUMNS
 from onevec.files import read_json, write_json
-from onevec.study import notebooks, params, project, run, store
+from onevec.study import notebooks, params, run, store
 from onevec.study.execution import execute, execute_here, passing_on_interrupts, stop_kernels
+from onevec.study.provenance import commit
 from onevec.study.results import Result
 
 MANIFEST = "run.json"
@@ -59,7 +59,9 @@ def used_results(folder: Path, chapters: list[Path]) -> list[tuple[str, Result]]
 def scores_in(results: list[Result]) -> pd.DataFrame:
     tables = [result["scores"] for result in results if "scores" in result]
     scores = pd.concat(tables or [pd.DataFrame(columns=SCORE_COLUMNS)])
-    return scores.astype({"seed": "Int64"}).drop_duplicates().sort_values([*SCORE_COLUMNS[:5], "seed"])
+    return (
+        scores.astype({"seed": "Int64"}).drop_duplicates().sort_values([*SCORE_COLUMNS[:5], "seed"])
+    )
 
 
 def _write_scores(folder: Path, chapters: list[Path], name: str) -> None:
@@ -67,7 +69,9 @@ def _write_scores(folder: Path, chapters: list[Path], name: str) -> None:
         write_table(scores, folder / name)
 
 
-def run_chapters(resolved: dict[str, Any], only: str | None = None, fresh: bool = False) -> list[Path]:
+def run_chapters(
+    resolved: dict[str, Any], only: str | None = None, fresh: bool = False
+) -> list[Path]:
     """Execute the chapters into the run's folder, write their scores, and return the notebooks."""
     needs = {notebooks.find_chapter(only): set[Path]()} if only else notebooks.needs()
     folder, values = params.folders(resolved)[0], params.values_of(resolved)
@@ -83,9 +87,19 @@ def run_chapters(resolved: dict[str, Any], only: str | None = None, fresh: bool 
     for notebook in needs:
         ownership.note_written(folder, f"notebooks/{notebook.name}")
     execute_all(needs, resolved, folder / "notebooks", values["jobs"] if len(needs) > 1 else 1)
-    _write_scores(folder, list(needs), f"scores-{next(iter(needs)).stem}.csv" if only else "scores.csv")
+    _write_scores(
+        folder, list(needs), f"scores-{next(iter(needs)).stem}.csv" if only else "scores.csv"
+    )
     if only is None and not values["published"]:
-        write_json(folder / MANIFEST, {"params": params.naming(resolved), "chapters": {p.stem: notebooks.code_hash(p) for p in needs}})
+        write_json(
+            folder / MANIFEST,
+            {
+                "params": params.naming(resolved),
+                "chapters": {
+                    p.stem: {"code": notebooks.code_hash(p), "commit": commit()} for p in needs
+                },
+            },
+        )
     return [folder / "notebooks" / notebook.name for notebook in needs]
 
 
@@ -101,10 +115,3 @@ def run_without_kernel(resolved: dict[str, Any], wanted: list[Path]) -> None:
         accelerator.wait_for_everyone()
     if accelerator.is_main_process:
         _write_scores(store.current().folder, chapters, f"scores-{chapters[-1].stem}.csv")
-
-
-def execute_uses(folder: Path, jobs: int) -> None:
-    """The notebooks of `use/`, with their defaults. All that they write lands in `folder`."""
-    folder.mkdir(exist_ok=True)
-    with chdir(folder := folder.resolve()):
-        execute_all({path: set() for path in sorted(project.USES.glob("*.ipynb"))}, {}, folder, jobs)

@@ -116,7 +116,7 @@ def figure(name: str) -> None:
 
 def source(*parts: Any) -> None:
     """Code from the library itself, so that the page cannot drift from it."""
-    code = "\n".join(textwrap.dedent(inspect.getsource(part)) for part in parts)
+    code = "\n".join(textwrap.dedent(inspect.getsource(inspect.unwrap(part))) for part in parts)
     _display(Code(code, language="python")._repr_html_().split("</style>")[-1])
 
 
@@ -134,7 +134,11 @@ def opening(resolved: Mapping[str, Any], values: Mapping[str, Any]) -> None:
     if every.get("evaluation_data") == "sample" or "sample" in every.get("corpora", []):
         words.append(SAMPLE_NOTICE)
     note(" ".join(words))
-    listed = {n: json.dumps(v, default=str) for n, v in values.items() if n not in ("settings", *params.LOCAL)}
+    listed = {
+        n: json.dumps(v, default=str)
+        for n, v in values.items()
+        if n not in ("settings", *params.LOCAL)
+    }
     rows = pd.DataFrame({"parameter": list(listed), "value": list(listed.values())})
     summary = "<summary>The values of this page's parameters</summary>"
     _display(f"<details>{summary}{table_html(rows)}</details>")

@@ -49,6 +49,12 @@ class Store:
     def recorded(self, name: str, signature: str) -> Result | None:
         return next(filter(None, (record.get(name, signature) for record in self.records)), None)
 
+    def stands(self, recorded: Result, inputs: list[Result]) -> bool:
+        """Unless its files were asked for, or an input has come out otherwise here."""
+        then = (self.recorded(given.name, given.signature) or given for given in inputs)
+        same = all(old.content == new.content for old, new in zip(then, inputs, strict=True))
+        return same and not (self.cache / recorded.name / f".{recorded.signature}").exists()
+
     def find(self, reference: dict[str, str]) -> Result:
         name, key, signature = reference.values()
         if (found := _whole(self.cache / name / key) or self.recorded(name, signature)) is None:
@@ -132,11 +138,6 @@ class Stored:
         functools.update_wrapper(self, function)
         self.function, self.name, self.all_processes = function, name, all_processes
 
-    def __reduce__(self) -> Any:
-        """In another function's key, it counts by its code, or by its name in the library."""
-        own = self.function.__module__.startswith("onevec.")
-        return list, ([self.name if own else self.function],)
-
     def _prepare(self, *args: Any, **kwargs: Any) -> tuple[str, Call]:
         bound = inspect.signature(self.function).bind(*args, **kwargs)
         bound.apply_defaults()
@@ -147,14 +148,17 @@ class Stored:
         return name, Call(self.function, training | bound.arguments)
 
     def bundled(self, *args: Any, **kwargs: Any) -> Result | None:
-        """The training of the model that ships with onevec, if it had these settings."""
+        """The training of the model that ships with onevec, if it had these settings and code."""
         result, (_, call) = bundled_result(), self._prepare(*args, **kwargs)
-        return current().note(result) if result.signature == call.signature else None
+        same_code = current().record_only or result.entry["source"] == call.source
+        return current().note(result) if same_code and result.signature == call.signature else None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Result:
         store, (name, call) = current(), self._prepare(*args, **kwargs)
         store.files |= call.files
         result = store.recorded(name, call.signature)
+        if result and not store.record_only and not store.stands(result, call.inputs):
+            result = None
         if store.record_only and result is None:
             others = store.records[0].named(name)
             raise OnevecError(
@@ -162,19 +166,20 @@ class Stored:
                 "the published notebooks and parameters, or set `published` to false to compute it."
             )
         if not store.record_only:
-            folder, run = store.cache / name / call.key, functools.partial(self.function, *args, **kwargs)
+            folder, run = (
+                store.cache / name / call.key,
+                functools.partial(self.function, *args, **kwargs),
+            )
             compute = functools.partial(self._compute, store, folder, call, run)
             if result is None or _whole(folder):
                 result = compute()
             else:
-                result.compute = functools.partial(_files_of, result, compute)
+                result.compute = functools.partial(files_of, result, compute)
         assert result is not None
         result.signature = call.signature
         return store.note(result)
 
-    def _compute(
-        self, store: Store, folder: Path, call: Call, run: Callable[[], Any]
-    ) -> Result:
+    def _compute(self, store: Store, folder: Path, call: Call, run: Callable[[], Any]) -> Result:
         # Processes meet here. Under the lock, one would wait for another that waits for the lock.
         accelerator = store.runtime.accelerator()
         writer = accelerator.is_main_process or not self.all_processes
@@ -224,6 +229,7 @@ class Stored:
             "content": digest([values, untimed, content_of(folder / "files", skipped=WORK)]),
             "inputs": call.settings,
             "parts": call.parts,
+            "source": call.source,
             "weights": weights_hash(model) if model.is_dir() else weights,
             "seed": values.get("seed", trained.seed if trained else None),
             "precision": runtime.chosen_precision(),
@@ -248,9 +254,13 @@ def _tables_and_values(function: str, returned: Any) -> tuple[dict[str, Any], di
         ) from error
 
 
-def _files_of(recorded: Result, compute: Callable[[], Result]) -> Path:
-    fresh = compute()
-    if fresh.content != recorded.content:
+def mark_wanted(recorded: Result) -> None:
+    (current().cache / recorded.name).mkdir(parents=True, exist_ok=True)
+    (current().cache / recorded.name / f".{recorded.signature}").touch()
+
+
+def files_of(recorded: Result, compute: Callable[[], Result | None]) -> Path:
+    if (fresh := compute()) is None or fresh.content != recorded.content:
         raise OnevecError(
             f"{recorded.name} was computed again for its files, and differs from the recorded one. "
             "Run the same command again, to compute anew what depends on it."

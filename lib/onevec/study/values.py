@@ -25,6 +25,8 @@ def to_json(value: Any) -> Any:
         return {"array": value.tolist()}
     if isinstance(value, pd.DataFrame):
         return {"table": to_json(value.to_dict("tight"))}
+    if isinstance(value, pd.Series):
+        return {"series": to_json(value.to_dict())}
     if kind in (tuple, dict):
         return {kind.__name__: [*map(to_json, value.items() if kind is dict else value)]}
     names = getattr(kind, "model_fields", None) or getattr(kind, "__dataclass_fields__", None)
@@ -32,7 +34,7 @@ def to_json(value: Any) -> Any:
         fields = {name: to_json(getattr(value, name)) for name in names}
         return {"class": f"{kind.__module__}:{kind.__name__}", "fields": fields}
     raise OnevecError(
-        f"A {kind.__name__} cannot be saved for other chapters. Save tables, values, stored results "
+        f"A {kind.__name__} cannot be saved for other chapters. Save tables, values, results "
         "or the library's settings, and put shared code into a module."
     )
 
@@ -50,6 +52,8 @@ def from_json(data: Any, find: Callable[[dict[str, str]], Result]) -> Any:
             return np.array(items)
         case {"table": parts}:
             return pd.DataFrame.from_dict(back(parts), "tight")
+        case {"series": items}:
+            return pd.Series(back(items))
         case {"tuple": items}:
             return tuple(back(items))
         case {"dict": items}:

@@ -9,16 +9,11 @@ import numpy as np
 import pandas as pd
 import torch
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import matthews_corrcoef
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from onevec.errors import AlphabetWarning, OnevecError
 from onevec.evaluation.encoders import CharacterTfidf
-from onevec.evaluation.probes import STRENGTHS, fit_frozen, split_of
+from onevec.evaluation.probes import fit_probe, split_of
 from onevec.models.sentence_model import SentenceModel
 from onevec.tools.encoding import chunks, encode_chunk, open_encoder
 from onevec.tools.labelled import Labelled, from_lists
@@ -58,26 +53,8 @@ def _rounds(task: pd.DataFrame) -> Iterator[pd.DataFrame]:
         yield task.assign(split=split.reindex(task.index, fill_value="test"))
 
 
-def _fit_fold(lookup: Lookup, task: pd.DataFrame) -> Pipeline:
-    """As `fit_frozen`, but it learns from the dev rows too, once they have chosen the strength."""
-    rest = task[task["split"] != "test"]
-    vectors, labels = lookup(list(rest["text"])).astype(np.float64), rest["label"].to_numpy(str)
-    train, dev = (np.flatnonzero(rest["split"] == split) for split in ("train", "dev"))
-    head = LogisticRegression(solver="newton-cg", max_iter=1000, warm_start=True)
-    fitted = make_pipeline("passthrough" if sparse.issparse(vectors) else StandardScaler(), head)
-
-    def dev_score(strength: float) -> float:
-        head.set_params(C=strength)
-        fitted.fit(vectors[train], labels[train])
-        return matthews_corrcoef(labels[dev], fitted.predict(vectors[dev]))
-
-    with threadpool_limits(1):  # these products are too small to repay threads
-        head.set_params(C=max(STRENGTHS, key=dev_score), warm_start=False)
-        return fitted.fit(vectors, labels)
-
-
 def _predict(lookup: Lookup, task: pd.DataFrame) -> np.ndarray:
-    head = _fit_fold(lookup, task) if "fold" in task else fit_frozen(lookup, task)[0]
+    head, _ = fit_probe(lookup, task, refit="fold" in task)
     return head.predict(lookup(split_of(task, "test")[0]))
 
 
