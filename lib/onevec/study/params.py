@@ -126,9 +126,8 @@ def declared_types() -> dict[str, Any]:
 def resolve(given: Mapping[str, Any]) -> dict[str, Any]:
     """The profile, and the checked values that replace its own. A name beats `settings`."""
     flat = {name: value for name, value in given.items() if value is not None}
-    settings = typed({"settings": flat.pop("settings", {})}, {"settings": dict[str, Any]})[
-        "settings"
-    ]
+    if not isinstance(settings := flat.pop("settings", {}), dict):
+        raise OnevecError(f"`settings` is {settings!r}, and must map names to values.")
     check_names(settings | flat)
     typed({n: v for n, v in (settings | flat).items() if v is not None}, declared_types())
     profile = (settings | flat).get("profile", "sample")
