@@ -5,7 +5,7 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
-from onevec.study import cells, chapter, project, store
+from onevec.study import notebooks, project, store
 
 # Few steps and rows: for tests that ask what ran, and not what it learnt.
 SMALL = {
@@ -22,7 +22,7 @@ def path(stem):
 
 def functions(stem, *names):
     """Plain functions of a notebook, with its imports, and without running its experiments."""
-    imports, *rest = cells.code_cells(path(stem))
+    imports, *rest = notebooks.code_cells(path(stem))
     nodes = (node for cell in rest for node in ast.parse(cell.source).body)
     wanted = [node for node in nodes if getattr(node, "name", None) in names]
     namespace = {}
@@ -39,12 +39,6 @@ def edit(stem, old, new):
     assert cell.source.count(old) == 1
     cell.source = cell.source.replace(old, new)
     nbformat.write(notebook, path(stem))
-
-
-def cells_through(stem, text, resolved):
-    """The globals of a notebook, once it has run what the cell with this text needs."""
-    (number,) = (n for n, cell in enumerate(cells.code_cells(path(stem))) if text in cell.source)
-    return SimpleNamespace(**chapter.run_cells(path(stem), number, resolved, text))
 
 
 def computed():
