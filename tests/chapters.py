@@ -2,6 +2,7 @@
 
 import ast
 import subprocess
+import symtable
 import sys
 from types import SimpleNamespace
 
@@ -28,6 +29,14 @@ def functions(stem, *names):
     namespace = {}
     exec(imports.source + "\n" + "\n".join(map(ast.unparse, wanted)), namespace)
     return SimpleNamespace(**namespace)
+
+
+def names_in(cells):
+    """The names that these cells read, and the global ones that they assign."""
+    source = "\n".join(cell.source for cell in cells)
+    read = {node.id for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)}
+    symbols = symtable.symtable(source, "cells", "exec").get_symbols()
+    return read, {symbol.get_name() for symbol in symbols if symbol.is_assigned()}
 
 
 def edit(stem, old, new):

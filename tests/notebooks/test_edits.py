@@ -1,219 +1,217 @@
-"""What a cell says is what runs, and nothing runs twice."""
+"""A reader edits one notebook and runs the next. What a cell says is what runs."""
 
-import os
 import re
 import shutil
-import signal
-import subprocess
-import sys
-import time
 
-import psutil
+import matplotlib
+import nbformat
 import pytest
-import torch
-from chapters import SMALL, cells_through, computed, edit, python
+from chapters import computed, edit, path
 
 import onevec
-from onevec.evaluation.models import Tfidf
-from onevec.study import code, project
-from onevec.study.chapter import result
+from onevec import OnevecError
+from onevec.evaluation.scores import scores_of
+from onevec.steps.classifiers import frozen
+from onevec.study import notebooks, project
+from onevec.study import run as study_run
+from onevec.study.execution import execute_here
 
-pytestmark = pytest.mark.usefixtures("own_notebooks")
-DATA = ["held-out", "sentences", "sentences-tokens"]
-PHASES = [f"bivase-phase-{number}" for number in (1, 2, 3, 4)]
-SMALL_FLAGS = [part for name, value in SMALL.items() for part in ("-p", f"{name}={value}")]
+STEPS = "bivase_steps: Steps = None"
+
+
+class Reader:
+    """Works on copies of the notebooks, in a copy of the sample run. It starts no kernels."""
+
+    def __init__(self, given):
+        self.given, self.executed = given, []
+
+    def runs(self, notebook):
+        try:
+            with matplotlib.rc_context():
+                return execute_here(notebook, self.given)
+        except Exception as error:
+            raise OnevecError(f"{notebook.name} failed: {error}") from error
+        finally:
+            self.computed = computed()
+            study_run.open_run(self.given)
+
+    def on_demand(self, notebook, *_):
+        self.executed.append(notebook.stem)
+        self.runs(notebook)
+
+    def changes(self, how, stem, *edits):
+        """As in JupyterLab, where the cells that run need not be the saved ones."""
+        saved = path(stem).read_bytes()
+        for old, new in edits:
+            edit(stem, old, new)
+        if how != "saved, not run":
+            seen = path(f"{stem}-Copy1") if how == "in a copy" else project.NOTEBOOKS / "open.json"
+            shutil.copy(path(stem), seen)
+            if how != "saved and run":
+                path(stem).write_bytes(saved)
+            return self.runs(seen)
 
 
 @pytest.fixture
-def weights(run):
-    def weights(name, **changes):
-        run(**changes)
-        return result(name).result.entry["weights"]
-
-    return weights
+def reader(finished, own_notebooks, monkeypatch):
+    reader = Reader(finished)
+    monkeypatch.setattr(study_run, "execute", reader.on_demand)
+    return reader
 
 
-def test_a_parameter_recomputes_exactly_what_depends_on_it(weights, capsys):
-    def after(**changes):
-        weights("bivase", **changes)
-        return computed()
+def add_cell(stem, source, before):
+    notebook = nbformat.read(path(stem), 4)
+    place = next(n for n, cell in enumerate(notebook.cells) if before in cell.source)
+    notebook.cells.insert(place, nbformat.v4.new_code_cell(source))
+    nbformat.write(notebook, path(stem))
 
-    assert after() == [*DATA, "untrained", *PHASES]
-    assert after(laro_rate=0.1, device="cpu", checkpoint_seconds=5) == []
-    capsys.readouterr()
-    assert after(bivase_beta=0.5) == PHASES[2:]
-    assert (
-        "bivase-phase-3: computing (changed: stage.loss.second.weight.end)"
-        in capsys.readouterr().err
-    )
-    assert after(seed=1) == ["untrained", *PHASES]
-    assert after(vocabulary=300) == ["sentences-tokens", "untrained", *PHASES]
-    assert after() == []
+
+every_way = pytest.mark.parametrize("how", ["run, not saved", "saved, not run", "in a copy"])
+
+
+def test_a_second_execution_computes_nothing_and_executes_no_other_notebook(reader):
+    edit("03_phase_1", "## Answer", "## In short")
+    for stem in ("04_phase_2", "10_vlaro"):
+        reader.runs(path(stem))
+        assert reader.computed == reader.executed == []
+
+
+@every_way
+def test_the_next_phase_goes_on_from_the_edited_one_and_says_so(reader, how, monkeypatch):
+    reader.changes(how, "03_phase_1", (STEPS, "bivase_steps: Steps = 2 * 12"))
+    notes = []
+    monkeypatch.setattr("onevec.study.show.note", notes.append)
+    second = study_run.load("phase_2")
+    assert [phase.trained["steps"] for phase in second.lineage().values()] == second.lengths[:2]
+    assert sum(second.lengths) == 24
+    assert "This starts from phase_1, of 03_phase_1, with bivase_steps = 24." in notes
+    assert reader.executed == ["03_phase_1"] * (how == "saved, not run") + ["04_phase_2"]
+
+
+@every_way
+def test_another_vocabulary_reaches_each_later_phase(reader, how):
+    reader.changes("saved, not run", "03_phase_1", (STEPS, "bivase_steps: Steps = 24"))
+    vocabulary = "vocabulary: Vocabulary = None", "vocabulary: Vocabulary = 500"
+    reader.changes(how, "01_corpus", vocabulary)
+    second = study_run.load("phase_2")
+    sizes = {len(onevec.load(each.trained.model).tokenizer) for each in second.lineage().values()}
+    assert sizes == {second.recipe.text.tokens["vocabulary"]} == {500}
+
+
+@every_way
+def test_a_table_of_phases_is_of_one_model(reader, how):
+    reader.changes("saved, not run", "03_phase_1", (STEPS, "bivase_steps: Steps = 24"))
+    reader.changes(how, "04_phase_2", ("steps=before.lengths[1]", "steps=7"))
+    phases = study_run.load("phase_3").lineage()
+    assert phases[2].trained["steps"] == 7
+    assert phases[3].trained["batches"] == sum(each.trained["steps"] for each in phases.values())
 
 
 @pytest.mark.parametrize(
-    ("stem", "old", "new", "model", "again"),
+    ("typed", "message"),
     [
-        ("02_model", "width=bivase_width", "width=24", "bivase", ["untrained", *PHASES]),
-        ("04_phase_2", "= 0.05, 0.3", "= 0.5, 0.0", "bivase", PHASES[1:]),
-        ("04_phase_2", "rate=bivase_rate", "rate=0.02", "bivase", PHASES[1:]),
-        ("09_laro", "width=laro_width", "width=24", "laro", ["laro"]),
-        ("09_laro", "tokens.files), stage.optimisation.seed", "tokens.files), 5", "laro", ["laro"]),
-        ("10_vlaro", "width=vlaro_width", "width=24", "vlaro", ["vlaro"]),
-        ("10_vlaro", "4.0 * Ranking", "1.0 * Ranking", "vlaro", ["vlaro"]),
+        ("vocabulary = 1500", "`vocabulary` is a parameter of 01_corpus"),
+        ("bivase_widht = 32", "Did you mean `bivase_width`"),
+        ("bivase_staged = True", "Unknown parameter.*CHANGELOG"),
+        ("bivase_steps = 0", "nearest valid value is 4"),
     ],
 )
-def test_an_edit_in_a_cell_changes_the_model(weights, stem, old, new, model, again):
-    before = weights(model)
-    edit(stem, old, new)
-    assert weights(model) != before and computed() == again
-    assert onevec.load(result(model).result.model).width == (24 if "width" in new else 16)
+def test_a_parameter_that_would_do_nothing_fails_at_once(reader, typed, message):
+    with pytest.raises(OnevecError, match=message):
+        reader.changes("run, not saved", "03_phase_1", ("chapter.declare", f"{typed}\nchapter.declare"))
 
 
-def test_a_comment_a_plot_a_page_or_another_model_changes_nothing(weights):
-    before = weights("bivase"), weights("vlaro")
-    edit(
-        "03_phase_1",
-        "    model = SentenceModel.load(start.model)",
-        "    # Load.\n    model = SentenceModel.load(start.model)",
-    )
-    edit(
-        "03_phase_1",
-        'plots.losses(trained["history"], "bivase")',
-        'plots.losses(trained["history"], "mlm")',
-    )
-    edit("03_phase_1", "## Answer", "## In short")
-    edit("09_laro", "width=laro_width", "width=24")
-    for model, unchanged in zip(("bivase", "vlaro"), before, strict=True):
-        assert weights(model) == unchanged and computed() == []
+def test_a_typed_value_beats_the_profile_though_it_is_the_default(reader):
+    edit("02_model", "bivase_width: Positive = None", "bivase_width: Positive = 64")
+    notebook = nbformat.read(path("02_model"), 4)
+    del notebook.cells[4:]
+    nbformat.write(notebook, path("02_model"))
+    reader.given |= {"profile": "laptop"}
+    names = reader.runs(path("02_model"))
+    assert (names["bivase_width"], names["bivase_layers"]) == (64, 3)
+    reader.given |= {"bivase_width": 32}
+    assert reader.runs(path("02_model"))["bivase_width"] == 32
 
 
-def test_a_users_file_is_known_by_its_content(run, write):
-    def after(name, word):
-        file = write(name, "".join(f"{word} {n}\n" for n in range(30)))
-        source = {"format": "text", "path": str(file), "languages": "fi", "name": "mine"}
-        run(corpora=[source], languages="fi")
-        return result("sentences").origin == "computed"
-
-    assert [after("a", "yksi"), after("b", "yksi"), after("a", "kaksi")] == [True, False, True]
+def test_a_duplicate_that_never_ran_changes_nothing(reader):
+    chapters = notebooks.chapters()
+    shutil.copy(path("02_model"), path("02_model-Copy1"))
+    assert notebooks.chapters() == chapters
+    assert study_run.load("phase_4").trained.origin == "read back" and reader.executed == []
 
 
-def test_a_new_benchmark_computes_only_itself(run):
-    cells_through("11_crosslingual", 'show.scores("stsb"', run(variants={}))
-    benchmark = '''
-@stored("{model.name}-lengths")
-def score_lengths(model):
-    return {"length": abs(model.load(runtime).encode(list(rows_of(stsb, "en")["first"]))).sum()}
-
-lengths = [score_lengths(model) for model in models]
-show.scores("stsb"'''
-    edit("11_crosslingual", 'show.scores("stsb"', benchmark)
-    cells_through("11_crosslingual", 'show.scores("stsb"', run(variants={}))
-    models = ["laro", "vlaro", "vlaro-pretrained", "bivase", "untrained", "tfidf"]
-    assert computed() == [f"{model}-lengths" for model in models]
+def test_a_magic_or_a_comment_trains_nothing_again(reader):
+    training = 'trained = pretrain("bivase-phase-1"'
+    edit("03_phase_1", training, f"%%time\n# How long?\n{training}")
+    study_run.load("phase_2")
+    assert reader.executed == ["03_phase_1"] and reader.computed == []
 
 
-def test_an_edit_of_the_library_counts_if_the_function_can_run_it(tmp_path):
-    for part in ("lib/onevec", "params"):
-        shutil.copytree(project.ROOT / part, tmp_path / part)
-
-    def pretrain(edits):
-        for name, (old, new) in edits.items():
-            file = tmp_path / "lib/onevec" / name
-            assert old in file.read_text("utf-8")
-            file.write_text(file.read_text("utf-8").replace(old, new), "utf-8")
-        command = "-m", "onevec", "pretrain", "sample", "--model", "laro", *SMALL_FLAGS
-        done = python(
-            *command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "lib")}
-        )
-        assert done.returncode == 0, done.stderr[-3000:]
-        model = tmp_path / done.stdout.split(" is at ")[1].strip() / "model.safetensors"
-        return re.findall(r"(\S+: computing .*)", done.stderr), model.read_bytes()
-
-    _, first = pretrain({})
-    harmless = {
-        "training/optimizer.py": ("MUON_MOMENTUM = 0.95", "MUON_MOMENTUM = 0.95  # a comment"),
-        "training/masking.py": ("MASKED_SHARE = 0.15", "MASKED_SHARE = 0.3"),
-        "training/losses.py": ("kl.sum() / total", "kl.mean()"),  # LARO has no KL
-        "study/plots.py": ("WIDTH = 7.5", "WIDTH = 9"),
-    }
-    assert pretrain(harmless) == ([], first)
-    again, second = pretrain({"training/optimizer.py": ("* 0.2 *", "* 0.4 *")})
-    assert again == ["laro: computing (changed: library)"] and second != first
+@pytest.mark.parametrize("before", ["run.finish()", 'run.save("phase_1"'])
+def test_a_broken_scratch_cell_stops_no_later_chapter_and_is_named(reader, before, capsys):
+    first = study_run.load("phase_1").trained
+    add_cell("03_phase_1", "not python", before)
+    assert study_run.load("phase_2").before.trained == first
+    assert "03_phase_1.ipynb failed" in capsys.readouterr().err
 
 
-def test_a_library_that_changes_under_a_running_kernel_is_noticed(weights, monkeypatch):
-    file = project.ROOT / "lib/onevec/data/text.py"
-    monkeypatch.setitem(code._SOURCES, file, file.read_bytes() + b"\nOLDER = 1\n")
-    with pytest.raises(onevec.OnevecError, match=r"text\.py has changed.*Restart the kernel"):
-        weights("laro")
+def test_a_result_that_no_longer_fits_its_parent_is_never_used(reader):
+    add_cell("04_phase_2", "1 / 0", 'run.save("phase_2"')
+    reader.changes("run, not saved", "03_phase_1", (STEPS, "bivase_steps: Steps = 24"))
+    with pytest.raises(OnevecError, match="04_phase_2.ipynb failed"):
+        study_run.load("phase_3")
 
 
-def test_a_killed_notebook_resumes_bit_for_bit(weights, tmp_path):
-    changes = SMALL | {"vlaro_steps": 60, "vlaro_ablation_steps": 0, "checkpoint_seconds": 0}
-    flags = [part for name, value in changes.items() for part in ("-p", f"{name}={value}")]
-    command = [sys.executable, "-m", "onevec", "run", "sample", "--only", "vlaro", *flags]
-    folder = tmp_path / "killed"
-    with subprocess.Popen([*command, "--output", folder], start_new_session=True) as process:
-        while not list(folder.glob("steps/vlaro/*/files/training/checkpoint.pt")):
-            assert process.poll() is None
-            time.sleep(0.02)
-        for victim in [psutil.Process(process.pid), *psutil.Process(process.pid).children(True)]:
-            victim.send_signal(signal.SIGKILL)
-    (checkpoint,) = folder.glob("steps/vlaro/*/files/training/checkpoint.pt")
-    stopped = torch.load(checkpoint)
-    assert 0 < stopped["step"] < 60
+def test_a_saved_typo_does_not_block_the_corrected_cell(reader):
+    edit("03_phase_1", STEPS, "bivase_stpes: Steps = 24")
+    reader.changes("run, not saved", "03_phase_1", ("bivase_stpes", "bivase_steps"))
+    assert sum(study_run.load("phase_2").lengths) == 24 and reader.executed == ["04_phase_2"]
 
-    resumed = weights("vlaro", **changes, output_dir=str(folder))
-    timings = result("vlaro").result["history"]["seconds"]
-    assert computed() == ["vlaro"]
-    assert timings[1] == pytest.approx(stopped["history"][1]["seconds"], rel=1e-5)  # not run again
-    assert resumed == weights("vlaro", **changes)
+
+def test_a_cell_that_only_changes_a_value_counts(reader):
+    edit("03_phase_1", STEPS, "bivase_steps: Steps = 24")
+    add_cell("03_phase_1", "phase_steps.reverse()", "beta, floor = 0.0, 0.0")
+    first = study_run.load("phase_1")
+    assert first.trained["steps"] == first.lengths[-1] != first.lengths[0]
+
+
+def test_an_edited_loss_changes_that_phase_and_the_later_ones_alone(reader):
+    edit("03_phase_1", STEPS, "bivase_steps: Steps = 24")
+    before = study_run.load("phase_3").lineage()
+    edit("04_phase_2", "= 0.05, 0.3", "= 0.5, 0.0")
+    after = study_run.load("phase_3").lineage()
+    same = [after[n].trained.entry["weights"] == before[n].trained.entry["weights"] for n in after]
+    assert same == [True, False, False] and after[3].beta.start == 0.5
+
+
+def test_a_misspelt_or_later_result_is_refused(reader):
+    with pytest.raises(OnevecError, match="Did you mean 'phase_1'"):
+        study_run.load("phase_l1")
+    edit("03_phase_1", 'run.load("untrained")', 'run.load("phase_2")')
+    with pytest.raises(OnevecError, match="loads only earlier ones"):
+        reader.runs(path("03_phase_1"))
 
 
 def guide_example(heading):
-    """The Python blocks under a heading of the contributor guide."""
+    """The Python block under a heading of the contributor guide."""
     guide = (project.BOOK / "guide/contributing.md").read_text("utf-8")
     section = guide.split(f"## {heading}\n")[1].split("\n## ")[0]
-    return re.findall(r"```python\n(.*?)```", section, re.S)
+    return re.findall(r"```python\n(.*?)```", section, re.S)[0]
 
 
-def test_the_guides_new_loss_needs_one_notebook_edited(weights, tmp_path):
-    (example,) = guide_example("Add a loss")
-    weights("vlaro", vlaro_steps=20)
-    sentences = ["Ma esik az eső.", "The soup was cold."]
-    before = onevec.load(result("vlaro").result.model).encode(sentences)
-    edit("10_vlaro", "loss = Reconstruction() + beta * KL(floor) + ranking", example)
-    weights("vlaro", vlaro_steps=20)
-    trained = result("vlaro").result
-    assert computed() == ["vlaro"] and trained["history"]["length"].notna().all()
-    assert (onevec.load(trained.model).encode(sentences) ** 2).sum() < (before**2).sum()
+def test_the_guides_new_loss_needs_one_notebook_edited(executed):
+    short, until = ("vlaro_steps: Steps = None", "vlaro_steps: Steps = 20"), 'run.save("vlaro"'
+    new = "loss = Reconstruction() + beta * KL(floor) + ranking", guide_example("Add a loss")
+    before, after = (executed("10_vlaro", short, *e, until=until).vlaro.result for e in ([], [new]))
+    assert after["history"]["length"].notna().all()
+    old, shorter = (onevec.load(each.model).encode("The soup is cold.") for each in (before, after))
+    assert shorter @ shorter < old @ old
 
 
-def test_the_guides_new_task_needs_one_notebook_edited(run):
-    (example,) = guide_example("Add a probing task")
-    cells_through("08_tasks", "probed = {", run(languages="en"))
-    edit("08_tasks", "hand_on(own_tasks=own_tasks)", example)
-    scores = cells_through("08_tasks", "probed = {", run(languages="en")).scores
-    probes = [
-        f"{m}-{part}" for m in ("bivase", "untrained", "tfidf") for part in ("vectors", "frozen")
-    ]
-    assert computed() == ["length-task", "held-out", *probes]
-    assert scores.query("task == 'length' and model == 'tfidf'")["value"].item() > 0
-    assert result("tasks")[-1].name == "length"  # as the later chapters ask for them
-
-
-def test_a_users_task_is_scored_and_kept_out_of_training(run, write):
-    rows = [(f"{word} lause {n}", word) for n in range(30) for word in ("hyvä", "paha")]
-    task = write("task.csv", "Text;Label\n" + "".join(f"{text};{label}\n" for text, label in rows))
-    text = write("text.txt", "".join(f"hyvä lause {n}\n" for n in range(70)))
-    run(
-        corpora=[{"format": "text", "path": str(text), "languages": "fi"}],
-        languages="fi",
-        task_files=[{"name": "mood", "language": "fi", "path": str(task)}],
-    )
-    assert result("sentences")["report"]["evaluation sentence"].item() == 30
-    (probed,) = result("frozen")(Tfidf("tfidf"), result("tasks"))
-    assert probed["scores"][["task", "language", "metric", "value", "n"]].to_numpy().tolist() == [
-        ["mood", "fi", metric, 1.0, 12] for metric in ("mcc", "accuracy")
-    ]
+def test_the_guides_new_task_needs_one_notebook_edited(reader):
+    held_out = "held_out = hold_out(evaluation_data, own_tasks)"
+    edit("01_corpus", held_out, guide_example("Add a probing task"))
+    (task,) = study_run.load("own_tasks")
+    scores = scores_of(frozen(study_run.load("phase_4").model(), [task]), "mcc")
+    assert scores.query("task == 'length'")["value"].item() > 0
+    assert reader.executed == ["01_corpus"]

@@ -1,44 +1,52 @@
 """What every notebook has in common."""
 
-import ast
 import re
 
 import nbformat
 import papermill
 import pytest
+from chapters import names_in
 
-from onevec.study import cells, params, project
+from onevec.study import notebooks, params, project
+from onevec.study.kinds import RunSettings
 
-pytestmark = pytest.mark.parametrize("notebook", cells.notebooks(), ids=lambda path: path.stem)
+pytestmark = pytest.mark.parametrize("notebook", notebooks.chapters(), ids=lambda path: path.stem)
 COMMON = {"profile", "settings", "seed", "output_dir"}
 
 
+def own(notebook):
+    return {parameter.name for parameter in notebooks.parameters(notebook)} - COMMON
+
+
 def test_papermill_can_print_its_parameters_as_a_manual(notebook, caplog):
-    declared, found = cells.parameters(notebook), papermill.inspect_notebook(notebook)
+    declared, found = notebooks.parameters(notebook), papermill.inspect_notebook(notebook)
     assert set(found) >= COMMON and not caplog.records
     assert list(found) == [parameter.name for parameter in declared]
     for parameter in declared:
         assert found[parameter.name]["help"] == parameter.comment != ""
-        assert ast.literal_eval(found[parameter.name]["default"]) == ast.literal_eval(
-            parameter.default
-        )
-        assert parameter == params.declared()[parameter.name]  # as every other chapter has it
+        assert found[parameter.name]["default"] == "None" or parameter.name in COMMON
+
+
+def test_no_other_chapter_declares_its_parameters(notebook):
+    others = [own(other) for other in notebooks.chapters() if other != notebook]
+    assert not own(notebook) & set(RunSettings.model_fields).union(*others)
 
 
 def test_no_profile_makes_papermill_warn(notebook):
-    names = {parameter.name for parameter in cells.parameters(notebook)}
     for profile in project.PARAMS.glob("*.yaml"):
-        assert set(params.parse_yaml(profile.read_text("utf-8"), profile)) <= names
+        assert set(params.parse_yaml(profile.read_text("utf-8"), profile)) <= COMMON
 
 
 def test_it_reads_each_of_its_parameters_and_assigns_none(notebook):
-    later = cells.code_cells(notebook)[2:]
-    read, written = (
-        set().union(*map(part, later)) for part in (cells.Cell.reads, cells.Cell.writes)
-    )
-    handed_on = {"bivase_steps"}  # the later phases take their share of it from the first
-    assert {parameter.name for parameter in cells.parameters(notebook)} <= read | COMMON | handed_on
-    assert not written & params.known_names()
+    read, written = names_in(notebooks.code_cells(notebook)[2:])
+    assert own(notebook) <= read and not written & set(params.defaults())
+
+
+def test_it_starts_under_its_own_name_and_loads_only_what_earlier_chapters_save(notebook):
+    cells = notebooks.code_cells(notebook)
+    assert f'chapter.start("{notebook.stem}"' in cells[2].source
+    assert cells[-1].source == "run.finish()"
+    assert all(notebooks.makers()[n] < notebook for n in notebooks.named_in(notebook, "load"))
 
 
 def test_it_has_no_outputs_and_each_figure_is_captioned_and_saved(notebook):
@@ -51,11 +59,11 @@ def test_it_has_no_outputs_and_each_figure_is_captioned_and_saved(notebook):
 
 def test_no_other_notebook_writes_its_tables_or_figures(notebook):
     def names(path):
-        source = "\n".join(cell.source for cell in cells.code_cells(path))
+        source = "\n".join(cell.source for cell in notebooks.code_cells(path))
         found = re.findall(r'show\.(figure|table|scores|effects)\(\s*"([^"]+)"', source)
         return [(kind == "figure", name) for kind, name in found]
 
-    every = [name for path in cells.notebooks() for name in names(path)]
+    every = [name for path in notebooks.chapters() for name in names(path)]
     assert names(notebook) or notebook.stem == "18_explore"
     assert all(every.count(name) == 1 for name in names(notebook))
 

@@ -10,10 +10,11 @@ import papermill
 import pytest
 import tiny
 import yaml
+from chapters import names_in
 
 from onevec import OnevecError
 from onevec.data import sample
-from onevec.study import cells, execution, project, show
+from onevec.study import execution, notebooks, project, show
 from onevec.tools import own_files
 
 NOTEBOOKS = sorted(project.USES.glob("*.ipynb"))
@@ -37,7 +38,7 @@ def use(tmp_path, monkeypatch, page):
 
     def use(name, **given):
         use.names = names = {}
-        for cell in cells.code_cells(project.USES / f"{name}.ipynb"):
+        for cell in notebooks.code_cells(project.USES / f"{name}.ipynb"):
             exec(cell.source, names)
             if "parameters" in cell.tags:
                 names.update(given)
@@ -50,14 +51,13 @@ def use(tmp_path, monkeypatch, page):
 
 @every_notebook
 def test_its_parameter_cell_is_its_manual(notebook, caplog):
-    declared, found = cells.parameters(notebook), papermill.inspect_notebook(notebook)
-    assert list(found) == [parameter.name for parameter in declared] and not caplog.records
-    for name, _, default, comment in declared:
-        assert found[name]["help"] == comment != ""
-        assert ast.literal_eval(found[name]["default"]) == ast.literal_eval(default)
-    later = cells.code_cells(notebook)[2:]
-    assert set(found) <= set().union(*(cell.reads() for cell in later))
-    assert not set(found) & set().union(*(cell.writes() for cell in later))
+    found = papermill.inspect_notebook(notebook)
+    _, declared, *later = notebooks.code_cells(notebook)
+    assert set(found) == names_in([declared])[1] and not caplog.records
+    for parameter in found.values():
+        assert parameter["help"] and ast.literal_eval(parameter["default"]) is not None
+    read, written = names_in(later)
+    assert set(found) <= read - written
     assert not any(cell.get("outputs") for cell in nbformat.read(notebook, 4).cells)
 
 

@@ -6,8 +6,9 @@ import pytest
 from test_format_1 import STORED
 
 from onevec import OnevecError, ownership
-from onevec.study import chapter, params, project, runner, show
-from onevec_book import book
+from onevec.study import params, project, runner, show
+from onevec.study.run import open_run
+from onevec_book import book, pretraining
 
 
 def everything(folder):
@@ -20,8 +21,8 @@ def everything(folder):
     [
         book.run_study,
         lambda resolved: book.run_study(resolved, "corpus", fresh=True),
-        lambda resolved: runner.pretrain(resolved, ["bivase"]),
-        chapter.open_run,
+        lambda resolved: pretraining.pretrain(resolved, ["bivase"], False),
+        open_run,
     ],
     ids=["run", "fresh", "pretrain", "notebook"],
 )
@@ -64,8 +65,8 @@ def test_a_fresh_run_deletes_our_files_and_keeps_the_users(run, write, tmp_path,
     write("run/steps/bivase/0123456789abcdef/step.json", "{}")
     names = "tables/mine.csv", "figures/a.png", "notebooks/mine.ipynb", "steps/bivase/best/model"
     mine = {write(f"run/{name}", "mine") for name in names}
-    monkeypatch.setattr(runner, "chapters", lambda only: [])
+    monkeypatch.setattr(runner.notebooks, "needs", dict)
     monkeypatch.setattr(runner, "execute_all", lambda *_: None)
-    runner.run(resolved, fresh=True)
+    runner.run_chapters(resolved, fresh=True)
     left = {path for path in (tmp_path / "run").glob("*/**/*") if path.is_file()}
     assert left == mine

@@ -3,11 +3,9 @@ import re
 import pytest
 
 from onevec import OnevecError
-from onevec.files import read_json
 from onevec.models.architecture import Architecture
 from onevec.models.hub import REVISIONS
 from onevec.study import params, project
-from onevec.study.chapter import open_run, result
 from onevec.study.kinds import PROFILES
 from onevec.study.params import departures, read_params, resolve, values_of
 from onevec_book import reference
@@ -35,8 +33,8 @@ from onevec_book import reference
         ({"languages": ["en,hu"]}, "list as -y"),
         ({"tatoeba_languages": ["hun"]}, "Did you mean 'hu'"),
         ({"variants": {"laro-x": {"laro_rte": 1}}}, "Did you mean `laro_rate`"),
-        ({"laro_architecture": {"head": 2}}, "Did you mean `laro_heads`"),
-        ({"vlaro_token_dropout": 0.1}, "no parameter any more.*CHANGELOG"),
+        ({"laro_architecture": {"heads": 2}}, "Unknown parameter.*CHANGELOG"),
+        ({"vlaro_token_dropout": 0.1}, "Unknown parameter.*CHANGELOG"),
     ],
 )
 def test_a_mistake_names_the_nearest_valid_choice(given, message):
@@ -53,7 +51,8 @@ def test_a_file_overrides_its_profile(write):
     path = write("a.yaml", "\ufeffprofile: paper\r\nlaro_rate: 1e-3\r\nlanguages: [en, no]\r\n")
     resolved = resolve({"settings": read_params(path)})
     assert values_of(resolved)["bivase_width"] == 768
-    assert params.typed(departures(resolved)) == {"laro_rate": 0.001, "languages": ["en", "no"]}
+    changes = params.typed(departures(resolved), params.declared_types())
+    assert changes == {"laro_rate": 0.001, "languages": ["en", "no"]}
 
 
 @pytest.mark.parametrize(
@@ -67,39 +66,48 @@ def test_a_bad_file(write, content, message):
 
 @pytest.mark.parametrize("profile", PROFILES)
 def test_a_profile_names_only_parameters_that_exist(profile):
-    assert params.checked(read_params(profile)) == read_params(profile)
-    assert read_params(profile)["profile"] == profile
+    assert resolve({"settings": read_params(profile)}) == {"profile": profile}
 
 
 @pytest.mark.parametrize(
     "path", sorted(project.PARAMS.glob("tuning/*")), ids=lambda path: path.stem
 )
-def test_every_trial_of_a_tuning_grid_has_a_recipe_of_its_own(path):
-    grid, recipes = read_params(path), set()
-    for changes in grid["trials"]:
-        resolved = resolve(read_params(grid["params"]) | grid["fixed"] | changes)
-        open_run(resolved)
-        recipes.add(repr((result(f"{grid['recipe']}_recipe"), resolved.get("pair_vocabulary"))))
-    assert len(recipes) == len(grid["trials"])
+def test_every_trial_of_a_tuning_grid_has_settings_of_its_own(path):
+    grid = read_params(path)
+    base = read_params(grid["params"]) | grid["fixed"]
+    assert len({repr(values_of(resolve(base | each))) for each in grid["trials"]}) == len(
+        grid["trials"]
+    )
 
 
 @pytest.mark.parametrize("profile", PROFILES)
 def test_the_best_known_setting_is_the_default_unless_the_paper_has_its_own(profile):
-    open_run(resolve({"profile": profile}))
-    assert result("laro_recipe")[0].start_intact == (profile != "paper")
-    loss = result("vlaro_recipe")[1].loss
-    assert (loss.first.second.weight.end, loss.second.term.margin) == (0.03, 0.5)
+    values = values_of({"profile": profile})
+    assert values["laro_start_intact"] == (profile != "paper")
+    assert (values["vlaro_beta"], values["vlaro_ranking_margin"]) == (0.03, 0.5)
+    assert bool(values["pretrained_start"]) == (profile in ("laptop", "paper"))
 
 
-def test_what_is_generated_from_the_parameter_cells_is_current():
+def test_each_parameter_has_a_default_and_a_type():
+    assert set(params.declared_types()) == {*params.defaults(), "settings"}
+
+
+def test_the_page_of_parameters_is_current():
     """If this fails, run `python -m onevec_book.reference`."""
     assert reference.PAGE.read_text("utf-8") == reference.parameter_page()
-    assert read_json(params.SHIPPED) == params.defaults()
 
 
-def test_every_removed_name_is_in_the_changelog():
-    changelog = (project.ROOT / "CHANGELOG.md").read_text("utf-8")
-    assert [name for name in params.removed() if f"`{name}`" not in changelog] == []
+def test_changes_name_a_run_of_their_own_that_shares_the_cache(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def folders(**given):
+        return [each.relative_to(tmp_path).as_posix() for each in params.folders(resolve(given))]
+
+    plain = ["runs/sample", "runs/sample/steps"]
+    assert folders() == folders(seed=0, device="cpu") == plain
+    changed = ["runs/sample+bivase_beta=1", "runs/sample/steps"]
+    assert folders(bivase_beta=1) == folders(settings={"bivase_beta": 1}) == changed
+    assert re.fullmatch(r"runs/sample\+\w{8}", folders(laro_start="../a b")[0])
 
 
 def test_every_hub_model_of_the_published_run_is_pinned():

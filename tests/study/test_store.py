@@ -10,9 +10,9 @@ from chapters import computed
 
 from onevec import OnevecError
 from onevec.data.csv_files import csv_text
-from onevec.evaluation import intervals
 from onevec.study import project, show
-from onevec.study.chapter import result
+from onevec.study.record import published_record
+from onevec.study.run import load
 from onevec.study.store import current, files, stored
 from onevec_book import publishing
 
@@ -33,10 +33,12 @@ def score(model, test):
 def ask(run, write):
     def ask(test, luck="first", recipe=1, **changes):
         write("luck", luck)
+        published_record.cache_clear()
         run(**changes)
         return score(train(recipe), test)["of"], computed()
 
-    return ask
+    yield ask
+    published_record.cache_clear()
 
 
 def test_an_input_counts_by_its_content(ask, tmp_path):
@@ -49,13 +51,14 @@ def test_an_input_counts_by_its_content(ask, tmp_path):
 
 
 @pytest.fixture
-def kept(ask, tmp_path, monkeypatch):
+def kept(ask, tmp_path, monkeypatch, write):
     """A model and one score of it were kept, and then their run was lost."""
     monkeypatch.setattr(project, "RESULTS", tmp_path / "results")
     ask("old")
     assert publishing.publish_unfinished(tmp_path / "run", project.RESULTS) == 2
     assert {path.suffix for path in project.RESULTS.rglob("*.*")} == {".gz"}
     shutil.rmtree(tmp_path / "run")
+    write("results/code.json", "{}")
 
 
 def test_a_reused_result_is_computed_only_when_its_files_are_needed(ask, kept, tmp_path):
@@ -99,22 +102,14 @@ def test_the_record_is_read_by_what_the_cells_say(ask, kept, monkeypatch, tmp_pa
     assert ask("old", luck="second", published=True) == ("first", [])
     with pytest.raises(OnevecError, match=r"record lacks model \(changed: recipe\)"):
         ask("old", recipe=2, published=True)
-    assert not (tmp_path / "run").exists()
+    assert not (tmp_path / "run/steps").exists()
 
 
-def test_a_change_to_the_library_leaves_the_record_but_ends_its_reuse(run, tmp_path, monkeypatch):
-    @stored("mean")
-    def mean():
-        return {"low": intervals.mean_score([0, 1, 5]).ci_low}
-
-    monkeypatch.setattr(project, "RESULTS", tmp_path / "results")
-    run()
-    publishing.write_record([mean()], project.RESULTS / "record")
-    monkeypatch.setattr(intervals, "RESAMPLES", 2)
-    run(published=True)
-    assert (mean()["low"], computed()) == (0, [])
-    run(reuse_published=True)
-    assert mean()["low"] > 0 and computed() == ["mean"]
+def test_a_change_to_the_library_leaves_the_record_and_ends_the_cache(ask, kept, monkeypatch):
+    assert ask("old") == ("first", ["model", "old-score"])
+    monkeypatch.setattr("onevec.study.keys.library_hash", lambda: "tidied")
+    assert ask("old", reuse_published=True) == ("first", [])
+    assert ask("old") == ("first", ["model", "old-score"])
 
 
 def test_a_function_runs_again_after_a_failure_or_a_lost_file(run):
@@ -178,7 +173,7 @@ def test_a_tables_labels_are_stored_with_it(run):
     [
         (lambda: 7, "must return a dict"),
         (lambda: {"model": object()}, "Save anything else into"),
-        (lambda: {"tasks": result("tasks")}, "outside a stored function"),
+        (lambda: {"tasks": load("tasks")}, "outside a stored function"),
     ],
 )
 def test_a_misuse_says_what_to_do(run, function, message):

@@ -5,7 +5,6 @@ import dis
 import inspect
 import linecache
 import re
-import sys
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property, partial
 from os.path import expanduser, isfile
@@ -33,10 +32,10 @@ def library_hash() -> str:
     return digest(sorted(sha256(path) for path in files if path.suffix in (".py", ".tsv")))
 
 
-def _globals_read(code: CodeType) -> Iterator[str]:
-    yield from (step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
+def _names(code: CodeType, operation: str) -> Iterator[str]:
+    yield from (step.argval for step in dis.get_instructions(code) if step.opname == operation)
     for inner in (value for value in code.co_consts if isinstance(value, CodeType)):
-        yield from _globals_read(inner)
+        yield from _names(inner, operation)
 
 
 def _without_places(code: CodeType) -> CodeType:
@@ -52,7 +51,8 @@ def _default(field: dataclasses.Field[Any]) -> Any:
 
 
 def _is_code(value: Any) -> bool:
-    return callable(value) and hasattr(value, "__qualname__") and not isinstance(value, MethodType)
+    unbound = isinstance(getattr(value, "__self__", None), ModuleType | None)
+    return callable(value) and hasattr(value, "__qualname__") and unbound
 
 
 class Call:
@@ -102,6 +102,7 @@ class Call:
         if value is None or isinstance(value, int | float):
             return int(value) if isinstance(value, float) and value.is_integer() else value
         if isinstance(value, dict):
+            self._code.append([*map(str, value)])  # the settings do not keep its order
             return {str(key): self._describe(part) for key, part in value.items()}
         if isinstance(value, list | tuple | set):
             items = [*map(self._describe, sorted(value) if isinstance(value, set) else value)]
@@ -122,9 +123,11 @@ class Call:
         if hasattr(value, "identity"):
             self._describe(getattr(value, "path", None))
             return self._describe(value.identity())
+        if type(value).__module__ == "__main__":  # whose class is counted already
+            self._code.append(self._describe(getattr(value, "__dict__", {})))
+        elif not dataclasses.is_dataclass(value):
+            self._code.append(value)
         if not dataclasses.is_dataclass(value):
-            own = type(value).__module__ == "__main__"  # whose class is counted already
-            self._code.append(self._describe(vars(value)) if own else value)
             return {}
         # A default of the library is in its hash. Leaving it out lets the class gain a field.
         own, fields = type(value).__module__.startswith("onevec."), dataclasses.fields(value)
@@ -146,16 +149,16 @@ class Call:
         )
         if id(code) not in self._followed:
             self._followed.add(id(code))
-            self._code.append(f"{code.__module__}.{code.__qualname__}")
-            self._note_module(sys.modules.get(code.__module__))
-            if code.__module__ == "__main__":
+            self._note_module(module := getattr(code, "__module__", None))
+            self._code.append(code.__qualname__)
+            if module == "__main__":
                 self._follow_class(code) if isinstance(code, type) else self._follow_function(code)
         return str(code.__qualname__)
 
-    def _note_module(self, module: ModuleType | None) -> None:
-        """One of the user's own, beside the notebook, counts by its file."""
-        if (file := getattr(module, "__file__", None)) and Path(file).parent == Path.cwd():
-            self._note_file(Path(file), True)
+    def _note_module(self, name: str | None) -> None:
+        """One of the user's own, in the working folder, counts by its file too."""
+        self._code.append(name)
+        self._note_file(Path(f"{name}.py"), True)
 
     def _follow_class(self, kind: type) -> None:
         for name, member in [*vars(kind).items(), ("bases", kind.__bases__)]:
@@ -174,10 +177,12 @@ class Call:
         self._code.append(
             self._describe([function.__defaults__, function.__kwdefaults__, closure, texts])
         )
-        for name in sorted(set(_globals_read(function.__code__)) & set(function.__globals__)):
+        for name in _names(function.__code__, "IMPORT_NAME"):
+            self._note_module(name)
+        read = set(_names(function.__code__, "LOAD_GLOBAL"))
+        for name in sorted(read & set(function.__globals__)):
             if isinstance(value := function.__globals__[name], ModuleType):
-                self._code.append(value.__name__)
-                self._note_module(value)
+                self._note_module(value.__name__)
             elif _is_code(value):
                 self._follow(value)
             elif name not in self._read:

@@ -25,6 +25,8 @@ from onevec.study.results import Result
 from onevec.study.values import from_json, to_json
 from onevec.training.runtime import Runtime
 
+EDITED = "it was saved since it last ran"
+
 
 @dataclass
 class _Visit:
@@ -103,8 +105,6 @@ def _why_outdated(name: str, known: dict[str, str]) -> str:
     if not visit.path(name).exists():
         return f"{name} is missing"
     saved = read_json(visit.path(name))
-    if saved["code"] != _code_hash(saved["chapter"]):
-        return "it was saved since it last ran"
     if saved["settings"] != visit.settings_hash():
         return "the parameters or the library have changed"
     for path, content in saved["files"].items():
@@ -117,7 +117,7 @@ def _why_outdated(name: str, known: dict[str, str]) -> str:
         from_json(saved["value"], store.current().find)
     except OSError:
         return "its stored results were deleted"
-    return ""
+    return EDITED if saved["code"] != _code_hash(saved["chapter"]) else ""
 
 
 def _execute(notebook: Path, reason: str) -> None:
@@ -125,6 +125,19 @@ def _execute(notebook: Path, reason: str) -> None:
     store.say(f"Executing {notebook.name}: {reason}.")
     ownership.note_written(visit.folder, f"notebooks/{notebook.name}")
     execute(notebook, visit.resolved, visit.folder / "notebooks" / notebook.name)
+
+
+def _renew(name: str, maker: Path, reason: str, known: dict[str, str]) -> None:
+    try:
+        _execute(maker, reason)
+    except OnevecError as error:
+        if _why_outdated(name, known) not in ("", EDITED):
+            raise
+        # A broken scratch cell must not stop every later chapter.
+        store.say(f"{error}\nGoing on with {name} from the last run of its cell.")
+    else:
+        if _why_outdated(name, known):
+            raise OnevecError(f"{maker.name} ran to its end, and did not save {name!r}.")
 
 
 def _refreshed(name: str, known: dict[str, str]) -> str:
@@ -141,10 +154,7 @@ def _refreshed(name: str, known: dict[str, str]) -> str:
             _refreshed(needed, known)
         with FileLock(visit.folder / f".{maker.stem}.lock"):
             if reason := _why_outdated(name, known):  # unless another process has just done it
-                visit.path(name).unlink(missing_ok=True)
-                _execute(maker, reason)
-        if not visit.path(name).exists():
-            raise OnevecError(f"{maker.name} ran to its end, and did not save {name!r}.")
+                _renew(name, maker, reason, known)
     return known.setdefault(name, read_json(visit.path(name))["hash"])
 
 

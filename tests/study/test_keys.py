@@ -1,18 +1,19 @@
 """What changes a key, and what does not."""
 
 import linecache
+import os
+import shutil
 import sys
 import textwrap
 from itertools import count
+from pathlib import Path
 
 import pytest
 from chapters import python
 
 from onevec import OnevecError
-from onevec.data import registry
-from onevec.evaluation import intervals
-from onevec.study import code
-from onevec.study.fingerprint import Fingerprint
+from onevec.study import keys
+from onevec.study.keys import Call
 
 NUMBERS = count()
 CELL = '''
@@ -88,7 +89,7 @@ def defined(source, name="experiment"):
 
 
 def key(source=CELL, **arguments):
-    return Fingerprint(defined(source), arguments).key
+    return Call(defined(source), arguments).key
 
 
 def edited(old, new):
@@ -134,7 +135,7 @@ def test_an_edit_that_could_change_the_result_changes_the_key(old, new):
     ("old", "new"),
     [
         ("# a comment", "# another"),
-        ('"""Scales."""', '"""It scales."""\n\n'),
+        ('"""Scales."""', '"""Scales."""\n\n'),
         ("x: int", "x: float"),
         ("= 2, 7", "= 2, 8"),
         ("import torch\n", "import torch\nimport os\n\ndef other(): pass\n"),
@@ -150,13 +151,13 @@ def test_a_file_counts_by_its_content_however_it_is_named(write):
     path = write("data.csv", "a")
     reading = f"def experiment():\n    return open({str(path)!r}).read()"
 
-    def keys():
+    def every():
         return key(file=path), key(file=str(path)), key(reading)
 
-    before = keys()
-    assert key(file=write("moved.csv", "a")) == before[0]
+    before = every()
+    assert key(file=write("moved/data.csv", "a")) == before[0]
     write("data.csv", "b")
-    assert not set(before) & set(keys())
+    assert not set(before) & set(every())
 
 
 def test_a_checkpoint_in_a_folder_counts_by_its_content(write, tmp_path, monkeypatch):
@@ -167,47 +168,42 @@ def test_a_checkpoint_in_a_folder_counts_by_its_content(write, tmp_path, monkeyp
     assert key(checkpoint="mine") != before[0] and key(name="mine") == before[1]
 
 
-def test_a_users_own_module_counts_as_a_cell_does(write, tmp_path, monkeypatch):
+def test_a_users_own_module_counts_by_its_file(write, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
-    keys = set()
+    monkeypatch.chdir(tmp_path)
+    found = set()
     for body in ("1", "10"):
         write("my_helpers.py", f"def helper():\n    return {body}\n")
         sys.modules.pop("my_helpers", None)
-        keys.add(key("import my_helpers\ndef experiment():\n    return my_helpers.helper()"))
-        keys.add(key("def experiment():\n    from my_helpers import helper\n    return helper()"))
+        found.add(key("import my_helpers\ndef experiment():\n    return my_helpers.helper()"))
+        found.add(key("from my_helpers import helper\ndef experiment():\n    return helper()"))
+        found.add(key("def experiment():\n    from my_helpers import helper\n    return helper()"))
     del sys.modules["my_helpers"]
-    assert len(keys) == 4
+    assert len(found) == 6
 
 
-def test_what_a_notebook_patches_into_the_library_changes_the_key_and_not_the_signature(
-    monkeypatch,
+@pytest.mark.parametrize(
+    ("file", "counts"),
+    [
+        ("training/optimizer.py", True),
+        ("steps/text.py", True),
+        ("data/registry.tsv", True),
+        ("study/plots.py", False),
+    ],
+)
+def test_the_numerical_library_is_in_the_key_and_not_in_the_signature(
+    tmp_path, monkeypatch, file, counts
 ):
-    def hashes():
-        call = Fingerprint(defined(CELL), {})
-        return call.key, call.signature
-
-    found = [hashes()]
-    monkeypatch.setattr(intervals, "RESAMPLES", 10)
-    found.append(hashes())
-    monkeypatch.setattr(intervals, "bootstrap", defined("def mine(*_): return 0", "mine"))
-    found.append(hashes())
-    keys, signatures = map(set, zip(*found, strict=True))
-    assert len(keys) == 3 and len(signatures) == 1
-
-
-def test_the_librarys_data_files_count(monkeypatch, write):
-    source = "from onevec.data import registry\ndef experiment():\n    return registry.files_of('')"
-    before = key(source)
-    monkeypatch.setattr(registry, "TABLE", write("a.tsv", registry.TABLE.read_bytes() + b"row\n"))
-    assert key(source) != before
-
-
-def test_a_key_reaches_the_library_code_that_can_run_and_no_other():
-    reached = code.reachable(frozenset({("onevec.training.loop", "train")}))
-    assert ("onevec.training.optimizer", "NEWTON_SCHULZ") in reached
-    assert ("onevec.training.checkpoints", "save_checkpoint") in reached
-    assert ("onevec.files", "sha256") not in reached
-    assert not [module for module, _ in reached if module.split(".")[1] in ("evaluation", "study")]
+    skipped = shutil.ignore_patterns("pretrained", "__pycache__")
+    shutil.copytree(Path(keys.__file__).parents[1], tmp_path / "onevec", ignore=skipped)
+    monkeypatch.setattr(keys, "__file__", str(tmp_path / "onevec/study/keys.py"))
+    monkeypatch.setattr(keys, "library_hash", keys.library_hash.__wrapped__)
+    before = Call(defined(CELL), {})
+    first = before.key
+    path = tmp_path / "onevec" / file
+    path.write_bytes(path.read_bytes() + b"\nx = 1\n")
+    after = Call(defined(CELL), {})
+    assert (after.key != first) == counts and after.signature == before.signature
 
 
 def test_a_value_that_can_have_no_key_is_refused():
@@ -227,8 +223,9 @@ def test_a_package_is_installed_wherever_pip_has_put_it(write, tmp_path, monkeyp
 def test_a_key_is_the_same_under_another_host_name():
     program = (
         "import platform, sys; platform.node = lambda: sys.argv[1]\n"
-        "from onevec.study.fingerprint import Fingerprint\n"
-        "from onevec.training.loop import train; print(Fingerprint(train, {}).key)"
+        "sys.path.insert(0, sys.argv[2]); import test_keys; print(test_keys.key())"
     )
-    first, second = (python("-c", program, name, check=True).stdout for name in "ab")
-    assert first == second
+    folders = [str(Path(__file__).parents[1]), *sys.path]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(folders)}
+    found = python("-c", program, "another-host", Path(__file__).parent, env=environment)
+    assert found.stdout.strip() == key(), found.stderr
