@@ -32,8 +32,10 @@ gpu-check:
 	ONEVEC_TEST_DEVICE=$(device) $(CHECKING) -m pytest -p no:cacheprovider tests/training/test_gpu.py
 	$(CHECKING) -m onevec bench --params paper -p device=$(device)
 
+lab: export PATH := $(abspath $(BIN)):$(PATH)
+lab: export JUPYTER_CONFIG_PATH := $(CURDIR)/notebooks/.jupyter
 lab: $(READY)
-	$(BIN)/jupyter lab --allow-root --ServerApp.root_dir=. --LabApp.default_url=/lab/tree/notebooks
+	$(BIN)/jupyter lab --allow-root --ServerApp.root_dir=. --LabApp.default_url=/lab/tree/notebooks/README.md
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -29,7 +29,8 @@ def test_papermill_can_print_its_parameters_as_a_manual(notebook, caplog):
 
 def test_no_other_chapter_declares_its_parameters(notebook):
     others = [own(other) for other in notebooks.chapters() if other != notebook]
-    assert not own(notebook) & set(RunSettings.model_fields).union(*others)
+    shared = {"finetune_rate", "finetune_batch_size"}  # by two chapters that run side by side
+    assert own(notebook) & set(RunSettings.model_fields).union(*others) <= shared
 
 
 def test_no_profile_makes_papermill_warn(notebook):

@@ -45,7 +45,7 @@ def test_a_killed_training_resumes_bit_for_bit(sample_run, tmp_path, monkeypatch
     stopped = torch.load(checkpoint)["step"]
     monkeypatch.chdir(tmp_path)
     resumed = execute_here(path("03_phase_1"), params.resolve({}))["trained"]
-    assert 0 < stopped < resumed["steps"] and f"step {stopped}" in capsys.readouterr().err
+    assert 0 < stopped < resumed["steps"] and f"after step {stopped} of" in capsys.readouterr().err
     whole = read_json(sample_run / "steps/bivase-phase-1" / resumed.key / "step.json")
     assert resumed.entry["weights"] == whole["weights"]
 

@@ -16,7 +16,7 @@ fails at once, and the message gives the nearest valid one.
 
 Any other choice, such as a loss weight, is written in the cell that uses it.
 
-This page is generated from the notebooks. A parameter stands under the first chapter that has it.
+This page is generated from the notebooks. A parameter stands under the chapter that declares it.
 """
 
 
