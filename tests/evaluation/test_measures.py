@@ -8,18 +8,15 @@ import scipy.stats
 import tiny
 import torch
 import worker
-from chapters import functions
 from sklearn.metrics import matthews_corrcoef, roc_auc_score
 
 from onevec.evaluation import crosslingual
 from onevec.evaluation.encoders import CharacterTfidf, ConstantEncoder
 from onevec.evaluation.intervals import mcc, mcc_difference, mean_score
 from onevec.evaluation.latent import latent_statistics, mutual_information
-from onevec.evaluation.probes import capped, fit_frozen, split_of
+from onevec.evaluation.probes import capped, fit_probe, split_of
 from onevec.evaluation.translation import translation_scores
 from onevec.models.latent import Posterior
-
-CELLS = functions("11_crosslingual", "auc", "xnli_scores", "answer_ranks", "spearman")
 
 
 class Angles:
@@ -39,7 +36,7 @@ def test_mcc_and_auc_equal_scikit_learns(seed):
     assert mcc(labels, predicted) == pytest.approx(matthews_corrcoef(labels, predicted))
     assert mcc(labels, 0 * predicted) == 0
     expected = roc_auc_score([1] * 50 + [0] * 50, [*labels, *predicted])
-    assert CELLS.auc(labels, predicted) == pytest.approx(expected)
+    assert crosslingual.auc(labels, predicted) == pytest.approx(expected)
 
 
 def test_an_interval_is_near_the_exact_binomial_one():
@@ -64,23 +61,23 @@ def test_retrieval_in_both_directions():
 
 def test_a_constant_encoder_aces_the_papers_xnli_score_only():
     pairs = pd.DataFrame({"text": ["0", "120", "240"], "english": ["5", "125", "245"]})
-    constant, good = (CELLS.xnli_scores(e, pairs) for e in (ConstantEncoder(), Angles()))
+    constant, good = (crosslingual.xnli_scores(e, pairs) for e in (ConstantEncoder(), Angles()))
     assert [score.value for score in constant.values()] == [1, 1, 0.5]
     assert [score.value for score in good.values()] == [1, 0, 1]
 
 
 def test_search_ranks_and_ties():
     questions = pd.DataFrame({"question": ["1", "80", "89"], "paragraph": ["0", "0", "90"]})
-    ranks = CELLS.answer_ranks(Angles(), questions)
+    ranks = crosslingual.answer_ranks(Angles(), questions)
     assert list(ranks) == [1, 2, 1]
-    assert list(CELLS.answer_ranks(ConstantEncoder(), questions)) == [2, 2, 2]
+    assert list(crosslingual.answer_ranks(ConstantEncoder(), questions)) == [2, 2, 2]
 
 
 def test_similarity_is_spearmans():
     vectors = Angles().encode(["0"] * 4), Angles().encode(["5", "20", "70", "50"])
     cosines = crosslingual.paired_cosines(*vectors)
-    assert CELLS.spearman(cosines, [5, 3, 2, 0]) == pytest.approx(0.8)
-    assert CELLS.spearman(np.ones(4), [5, 3, 2, 0]) == 0
+    assert crosslingual.spearman(cosines, [5, 3, 2, 0]) == pytest.approx(0.8)
+    assert crosslingual.spearman(np.ones(4), [5, 3, 2, 0]) == 0
 
 
 def test_tfidf_finds_nothing_alike_in_an_unknown_script():
@@ -88,7 +85,7 @@ def test_tfidf_finds_nothing_alike_in_an_unknown_script():
         CharacterTfidf(["abc", "abd"]),
         pd.DataFrame({"text": ["", "ab"], "english": ["", "ab"]}),
     )
-    assert CELLS.xnli_scores(encoder, pairs)["paper-score"].value == 0.5
+    assert crosslingual.xnli_scores(encoder, pairs)["paper-score"].value == 0.5
 
 
 def test_bleu_and_chrf_are_sacrebleus():
@@ -128,18 +125,8 @@ def test_the_frozen_probe_never_reads_the_test_split():
     task = tiny.task(angles.astype(str), np.where(angles < 90, "near", "far"))
     text, labels = split_of(task, "test")
     task.loc[task["split"] == "test", "text"] = "not an angle"
-    probe, dev_score = fit_frozen(Angles().encode, task)
+    probe, dev_score = fit_probe(Angles().encode, task)
     assert dev_score > 0.9 and np.mean(probe.predict(Angles().encode(text)) == labels) > 0.9
-
-
-def test_the_probe_command_fits_the_probe_of_the_tasks_chapter():
-    rng = np.random.default_rng(0)
-    angles = rng.uniform(0, 180, 300)
-    task = tiny.task(angles.astype(str), np.where(angles + rng.normal(0, 40, 300) < 90, "a", "b"))
-    fits = fit_frozen, functions("08_tasks", "fit_probe").fit_probe
-    (ours, our_score), (theirs, their_score) = (fit(Angles().encode, task) for fit in fits)
-    assert our_score == their_score
-    np.testing.assert_array_equal(ours[-1].coef_, theirs[-1].coef_)
 
 
 def test_a_cap_keeps_the_classes_in_proportion_and_other_splits_whole():
@@ -153,5 +140,5 @@ def test_a_cap_keeps_the_classes_in_proportion_and_other_splits_whole():
 def test_no_hessian_is_factorised_for_several_classes(classes):
     angles = np.random.default_rng(0).uniform(0, 180, 300)
     task = tiny.task(angles.astype(str), (angles * classes / 180).astype(int).astype(str))
-    probe, dev_score = fit_frozen(Angles().encode, task)
+    probe, dev_score = fit_probe(Angles().encode, task)
     assert probe[-1].solver == "newton-cg" and dev_score > 0.8

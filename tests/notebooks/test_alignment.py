@@ -4,15 +4,18 @@ from types import SimpleNamespace
 from zlib import crc32
 
 import numpy as np
-from chapters import cells_through, functions
+import pytest
 
 from onevec.data import sample
 from onevec.data.corpus import open_split
-from onevec.evaluation.crosslingual import rows_of
+from onevec.evaluation.crosslingual import csls, rows_of, similarities, whitening_matrix
 from onevec.evaluation.scores import predictions
 
-CHAPTER = "11_crosslingual"
-PAGE = functions(CHAPTER, "whitening_matrix", "csls", "similarities")
+
+@pytest.fixture
+def page(finished, excerpt):
+    cells = "laro_again, ntrex, sib200 =", "def search_the_pool(", "def cross_validate_topics("
+    return excerpt(finished, "11_crosslingual", "neural = [", *cells)
 
 
 def stand_in(encode):
@@ -23,32 +26,31 @@ def stand_in(encode):
 def test_whitening_gives_every_direction_the_same_variance():
     rng = np.random.default_rng(0)
     vectors = rng.normal(size=(50_000, 3)) @ np.array([[3, 1, 0], [0, 1, 1], [0, 0, 2]])
-    whitened = vectors @ PAGE.whitening_matrix(vectors)
+    whitened = vectors @ whitening_matrix(vectors)
     np.testing.assert_allclose(np.cov(whitened.T), np.eye(3), atol=0.01)
 
 
 def test_csls_is_its_formula_and_demotes_a_hub():
     cosines = np.array([[0.9, 0.2, 0.1], [0.8, 0.7, 0.1], [0.6, 0.1, 0.5]])
-    scores = PAGE.csls(cosines, neighbours=2)
+    scores = csls(cosines, neighbours=2)
     assert np.isclose(scores[1, 2], 2 * 0.1 - (0.8 + 0.7) / 2 - (0.5 + 0.1) / 2)
     assert list(cosines.argmax(1)) == [0, 0, 0] and list(scores.argmax(1)) == [0, 1, 2]
 
 
 def test_a_correction_is_estimated_from_the_training_text_alone():
     tested, training = np.random.default_rng(0).normal(size=(2, 2, 30, 8))
-    whole, part = (PAGE.similarities(rows, training) for rows in (tested, tested[:, :5]))
+    whole, part = (similarities(rows, training) for rows in (tested, tested[:, :5]))
     for correction in ("centring", "whitening"):
         np.testing.assert_allclose(whole[correction][:5, :5], part[correction])
     shift = np.array([5, 0])[:, None, None]
-    moved = PAGE.similarities(tested + shift, training + shift)
+    moved = similarities(tested + shift, training + shift)
     np.testing.assert_allclose(moved["centring"], whole["centring"])
     assert not np.allclose(moved["plain"], whole["plain"])
 
 
-def test_each_sentence_is_tested_once_by_a_classifier_that_never_saw_it(run):
-    cell = cells_through(CHAPTER, "def cross_validate_topics", run())
-    cross_validate, seen = cell.cross_validate_topics.function, []
-    english = rows_of(cell.sib200, "en")
+def test_each_sentence_is_tested_once_by_a_classifier_that_never_saw_it(page):
+    cross_validate, seen = page.cross_validate_topics.function, []
+    english = rows_of(page.sib200, "en")
     usable = english.query("split != 'test'")
     labels = dict(zip(english["text"], english["label"], strict=True))
 
@@ -66,11 +68,10 @@ def test_each_sentence_is_tested_once_by_a_classifier_that_never_saw_it(run):
     assert sorted(text for texts in seen for text in texts) == sorted(9 * list(usable["text"]))
 
 
-def test_the_pool_pairs_each_sentence_with_its_translation_and_centring_undoes_a_shift(run):
-    cell = cells_through(CHAPTER, "def search_the_pool", run())
+def test_the_pool_pairs_each_sentence_with_its_translation_and_centring_undoes_a_shift(page):
     sentences, training = (
         sample.table("labelled"),
-        open_split(cell.pairs.files, "train").to_pandas(),
+        open_split(page.pairs.files, "train").to_pandas(),
     )
     spanish = training.query("language == 'es'").set_index("text")["target"].to_dict()
     spanish |= dict(zip(sentences["es"], sentences["en"], strict=True))
@@ -79,8 +80,8 @@ def test_the_pool_pairs_each_sentence_with_its_translation_and_centring_undoes_a
         meaning = np.random.default_rng(crc32(spanish.get(text, text).encode())).normal(size=64)
         return meaning + 50 * (text in spanish)
 
-    found = cell.search_the_pool.function(stand_in(lambda texts: [*map(vector, texts)]), "es")
+    found = page.search_the_pool.function(stand_in(lambda texts: [*map(vector, texts)]), "es")
     hits = predictions(found).xs("es", level="language")["into English"]
     # The sample's stand-ins for the two test sets overlap, and a tie goes to the first copy.
-    assert len(hits["centring"]) == len(rows_of(cell.ntrex, "es")) + len(sentences)
+    assert len(hits["centring"]) == len(rows_of(page.ntrex, "es")) + len(sentences)
     assert hits["centring"].sum() == len(sentences) > 10 * hits["plain"].sum()

@@ -4,7 +4,7 @@ from itertools import product
 import numpy as np
 import pytest
 import tiny
-from chapters import cells_through, functions
+from chapters import functions
 from sklearn.metrics import roc_auc_score
 
 NAMES = "sorted_by_label decoder_leak auc_within shuffled_words word_pairs attested distances"
@@ -21,8 +21,8 @@ def test_a_sorted_file_has_the_asked_shares_and_all_its_rows():
     assert ordered.sort_index().equals(task)
 
 
-def test_the_two_orders_differ_in_the_shuffle_alone(run):
-    orders = cells_through("16_audit", "def finetune_in_order(", run(order_buffer=512)).orders
+def test_the_two_orders_differ_in_the_shuffle_alone(finished, excerpt):
+    orders = excerpt(finished, "16_audit", "def finetune_in_order(", order_buffer=512).orders
     sorted_file, shuffled = (asdict(orders[name]) for name in ("sorted", "shuffled"))
     assert sorted_file == shuffled | {"shuffle_buffer": 512} != shuffled
 

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import tiny
-from chapters import cells_through
 
 from onevec.study import show
 
@@ -14,10 +13,11 @@ MARKUP = "<script>$x$</script> =1+1"
 
 
 @pytest.fixture
-def explore(run, tokenizer, tmp_path, monkeypatch):
-    def explore(kind, text):
+def explore(run, excerpt, tokenizer, tmp_path, monkeypatch):
+    def explore(kind, *cells):
         tiny.lively(tiny.model(tokenizer, kind)).save(tmp_path / "model")
-        return cells_through("18_explore", text, run(explored_model=str(tmp_path / "model")))
+        resolved = run(explored_model=str(tmp_path / "model"))
+        return excerpt(resolved, "18_explore", "def interact(", *cells)
 
     explore.shown = []
     monkeypatch.setattr("IPython.display.display", lambda bundle, **_: explore.shown.append(bundle))
@@ -49,7 +49,7 @@ def test_the_map_has_each_sentences_neighbours_and_keeps_text_as_text(explore):
 
 
 def test_the_ends_of_a_slide_and_no_noise_are_the_sentences_themselves(explore):
-    cell = explore("vlaro", "def noised(")
+    cell = explore("vlaro", "def nearest_to(", "def between(", "def noised(")
     first, second = cell.texts[:2]
     assert list(cell.between(first, second, [0, 1])["nearest sentence"]) == [first, second]
     assert list(cell.noised(first, 0)["nearest sentence"]) == [first] * 3

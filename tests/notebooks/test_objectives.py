@@ -1,18 +1,26 @@
 from collections import Counter
+from functools import partial
 
 import pytest
-from chapters import cells_through, computed
 
 from onevec.data.corpus import open_split
 from onevec.evaluation.scores import scores_of
-from onevec.study.chapter import result
+from onevec.study import run
 
 CHAPTER = "10_vlaro"
 SIZES = {"vlaro_width": 16, "vlaro_layers": 1, "vlaro_batch_tokens": 100}
 
 
-def test_the_objectives_have_one_text_one_start_and_one_cost(run):
-    page = cells_through(CHAPTER, "runs = {", run(objectives=SIZES, vlaro_ablation_steps=9))
+@pytest.fixture
+def compare(finished, excerpt):
+    """Trains the six objectives at a tiny size."""
+    cells = "def unpair(", "class Contender(", "def train_objective(", "runs = {"
+    tiny = SIZES | {"dev_pairs": 5, "dev_evaluations": 1}
+    return partial(excerpt, finished, CHAPTER, "recipe = Recipe(", *cells, objectives=tiny)
+
+
+def test_the_objectives_have_one_text_one_start_and_one_cost(compare):
+    page = compare(vlaro_ablation_steps=9)
 
     def sentences(tokens):
         rows = open_split(tokens.files, "train")[:]
@@ -35,17 +43,12 @@ def test_the_objectives_have_one_text_one_start_and_one_cost(run):
     assert page.flops["ranking"] < page.flops["translation"] < page.flops["reconstruction"]
 
 
-def test_the_scores_on_meaning_are_those_of_the_benchmarks(run):
-    resolved = run(languages="en", pair_languages="hu")
-    model = result("vlaro")
-    found = cells_through(CHAPTER, "def estimates", resolved).estimates([model])
-    results = [
-        cells_through("11_crosslingual", "def score_stsb", resolved).score_stsb(
-            model, result("stsb")
-        ),
-        cells_through("11_crosslingual", "def probe_topics", resolved).probe_topics(model),
-        *result("retrieval")(model),
-    ]
+def test_the_scores_on_meaning_are_those_of_the_benchmarks(finished, excerpt):
+    model, benchmarks = run.load("vlaro"), run.load("benchmarks")
+    cells = 'run.load("tests")', 'run.load("tasks")', "def estimates("
+    found = excerpt(finished, CHAPTER, 'run.save("vlaro"', *cells).estimates([model])
+    retrieved = benchmarks.tests.retrieval(model, benchmarks.pairs.languages)
+    results = [benchmarks.stsb(model), benchmarks.topics(model), *retrieved]
     scores = scores_of(results).query("metric != 'accuracy-from-english' and language != 'es'")
     expected = scores.set_index(["task", "language"])["value"]
     tests = {"STS-B": "stsb", "SIB-200": "sib200", "Tatoeba": "tatoeba", "NTREX": "ntrex"}
@@ -56,25 +59,24 @@ def test_the_scores_on_meaning_are_those_of_the_benchmarks(run):
     assert found["meaning"].score().value == pytest.approx(sum(five) / 5)
 
 
-def test_each_budget_and_the_untrained_encoder_have_every_seed(run):
-    resolved = run(objectives=SIZES, vlaro_ablation_steps=4, objective_budgets=2, objective_seeds=2)
-    runs = cells_through(CHAPTER, "runs = {", resolved).runs
+def test_each_budget_and_the_untrained_encoder_have_every_seed(compare):
+    runs = compare(vlaro_ablation_steps=4, objective_budgets=2, objective_seeds=2).runs
     seeds = {(budget, tuple(m.seed for m in models)) for (_, budget), models in runs.items()}
     assert seeds == {(0, (0, 1)), (1, (0, 1)), (4, (0, 1))}
 
 
-def test_the_objectives_are_repeated_under_twice_as_many_seeds_that_are_all_new(run):
-    page = cells_through(CHAPTER, "decoder-again", run(vlaro_ablation_steps=4))
+def test_the_objectives_are_repeated_under_twice_as_many_seeds_that_are_all_new(finished, excerpt):
+    page = excerpt(finished, CHAPTER, "decoder-again")
     first, second = (lead.by_seed for lead in page.decoder_leads.values())
     assert (len(first), len(second)) == (1, 2) and len({*first, *second}) == 3
     assert page.columns["seeds"] == [1, 2]
-    assert "vlaro" not in computed()
 
 
-def test_with_no_budget_nothing_is_trained(run):
-    resolved = run(vlaro_ablation_steps=0, objective_budgets=2, languages="en")
-    assert result("decoder_leads") == {}
-    shown = "costs = []", "axes = plots", "contrasts = {", "decoder-again", "measure_latent, uses"
-    for text in shown:
-        page = cells_through(CHAPTER, text, resolved)
+def test_with_no_budget_nothing_is_trained(executed):
+    page = executed(
+        CHAPTER,
+        ("vlaro_ablation_steps: Count = None", "vlaro_ablation_steps: Count = 0"),
+        ("objective_budgets: Positive = None", "objective_budgets: Positive = 2"),
+    )
+    assert run.load("decoder_leads") == {}
     assert list(page.runs) == [("untrained", 0)]

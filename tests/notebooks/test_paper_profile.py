@@ -10,8 +10,8 @@ import tiny
 from chapters import SMALL
 
 from onevec.data import sample, sources
-from onevec.study import chapter, params, project
-from onevec.study.chapter import result
+from onevec.steps.classifiers import frozen
+from onevec.study import params, project, run
 
 ROWS = sample.table("training")
 LABELLED = sample.table("labelled")
@@ -53,25 +53,29 @@ def paper(write, tmp_path, monkeypatch, tokenizer):
     small |= {"vocabulary": 400, "pair_vocabulary": 400, "vlaro_decoder_layers": 1}
     small |= {"evaluation_data": "sample", "pair_languages": "hu", "laro_start": "start"}
     small |= {"laro_batch_tokens": 500, "vlaro_batch_tokens": 500, "frozen_trials": 1}
-    return lambda **changes: chapter.open_run(params.resolve(given | small | changes))
+    return lambda **changes: params.resolve(given | small | changes)
 
 
-def test_its_files_are_read_and_its_models_train(paper):
-    paper()
-    report = result("sentences")["report"].groupby("origin")["train"].sum()
+def test_its_files_are_read_and_its_models_train(paper, train_bivase, excerpt):
+    bivase = train_bivase(resolved := paper(variants={}))[4].model()  # a variant needs the Hub
+    report = run.load("sentences").corpus["report"].groupby("origin")["train"].sum()
     assert set(report.index) == {"opus-100", "CCMatrix.en-hu.en", "Hunglish.en", "en-hu.txt.gz"}
     assert report.min() > 250
-    for name in ("bivase", "laro", "vlaro"):
-        assert result(name).result["epochs"] > 0
+    laro = excerpt(resolved, "09_laro", 'run.save("laros"').laro
+    vlaro = excerpt(resolved, "10_vlaro", 'run.save("vlaro"').vlaro
+    for model in (bivase, laro, vlaro):
+        assert model.result["epochs"] > 0
 
-    tweets = next(t for t in result("tasks") if (t.name, t.language) == ("sentiment", "hu"))
+    tasks = excerpt(resolved, "08_tasks", 'run.save("tasks"').tasks
+    head_search = excerpt(resolved, "13_search", 'run.save("searches"').protocols.head
+    tweets = next(t for t in tasks if (t.name, t.language) == ("sentiment", "hu"))
     assert tweets.rows()["label"].value_counts().to_dict() == {"0": 144, "1": 144}
-    assert result("head_search").for_task(tweets).standard.batch_size == 32
-    assert result("head_search").for_task(result("tasks")[0]).standard.batch_size == 64
-    (probed,) = result("frozen")(result("bivase"), [tweets])
+    assert head_search.for_task(tweets).standard.batch_size == 32
+    assert head_search.for_task(tasks[0]).standard.batch_size == 64
+    (probed,) = frozen(bivase, [tweets])
     assert probed["scores"]["n"].max() == 58
 
 
-def test_bivase_reads_no_more_of_its_corpus_than_the_paper_did(paper):
-    paper(bivase_batch_tokens=100)
-    assert sum(result(f"phase_{n}")["epochs"] for n in (1, 2, 3, 4)) == pytest.approx(0.3, abs=0.01)
+def test_bivase_reads_no_more_of_its_corpus_than_the_paper_did(paper, train_bivase):
+    phases = train_bivase(paper(bivase_batch_tokens=100)).values()
+    assert sum(each.trained["epochs"] for each in phases) == pytest.approx(0.3, abs=0.01)

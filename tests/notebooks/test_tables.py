@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tiny
-from chapters import cells_through, functions
+from chapters import functions
 
 from onevec.evaluation.comparisons import effects
 from onevec.evaluation.models import Model
@@ -47,15 +47,16 @@ def test_bold_reaches_the_page_and_the_latex(run):
     assert "row1_col0 {\n  font-weight: bold" in show.table_html(rows, bold=bold)
 
 
-def test_a_table_has_the_papers_figures_and_says_what_was_not_run(run, tokenizer, tmp_path):
+def test_a_table_has_the_papers_figures_and_says_what_was_not_run(
+    finished, excerpt, tokenizer, tmp_path
+):
     tiny.model(tokenizer).save(tmp_path / "model")
     bert = {"checkpoint": str(tmp_path / "model"), "languages": "en", "tasks": ["tense", "somo"]}
     baselines = {"bert": bert, "my_own": {"checkpoint": str(tmp_path / "no"), "languages": "en"}}
-    changes = {"baseline_epochs": {"tense": 1}, "finetuned_trials": 0, "languages": "en"}
-    resolved = run(baselines=baselines, **changes)
-    measures = cells_through("14_tables", "def finetuned(", resolved)
-    chapter = cells_through("14_tables", "def show_table(", resolved)
-    chapter.present("finetuned", measures.finetuned, {"en": 6})
+    excerpt(finished, "13_search", 'run.save("searches"', finetuned_trials=0)
+    typed = {"baselines": baselines, "baseline_epochs": {"tense": 1}}
+    chapter = excerpt(finished, "14_tables", "def show_table(", **typed)
+    chapter.present("finetuned", chapter.finetuned, {"en": 6})
 
     tables = store.current().folder / "tables"
     cells = pd.read_csv(tables / "table-6.csv").set_index(["model", "task"])

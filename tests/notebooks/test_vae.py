@@ -1,9 +1,9 @@
 """The opening chapter's VAE, against the library and against what the chapter says of it."""
 
+import pandas as pd
 import pytest
 import tiny
 import torch
-from chapters import cells_through
 from torch.nn import functional as F
 
 from onevec.data.batching import TokenisedCorpus
@@ -12,8 +12,8 @@ from onevec.training.pretraining import dev_batches
 
 
 @pytest.mark.parametrize(("beta", "floor"), [(1.0, 0.0), (0.26, 0.2), (0.0, 0.0)])
-def test_its_loss_is_the_librarys(run, tokenizer, sentences, beta, floor):
-    page = cells_through("00_vae", "def vae_loss(", run())
+def test_its_loss_is_the_librarys(run, excerpt, tokenizer, sentences, beta, floor):
+    page = excerpt(run(), "00_vae", "def vae_loss(")
     net = tiny.lively(tiny.model(tokenizer)).autoencoder
     _, batch = next(dev_batches(TokenisedCorpus(sentences, "dev"), net))
     encoded, target = Encoded(net, batch, steps=1), batch.decoded
@@ -28,9 +28,10 @@ def test_its_loss_is_the_librarys(run, tokenizer, sentences, beta, floor):
         torch.testing.assert_close(ours[name], library[theirs])
 
 
-def test_the_elbo_collapses_and_each_cure_works(run):
-    page = cells_through("00_vae", 'show.table("toy-scores"', run())
-    collapsed, *cured = (page.score(model, page.dev_ids) for model in page.models.values())
+def test_the_elbo_collapses_and_each_cure_works(run, excerpt, sample_run):
+    page = excerpt(run(), "00_vae", "sentences = [")
+    collapsed, *cured = pd.read_csv(sample_run / "tables/toy-scores.csv").to_dict("records")
+    assert len(cured) == 2
     entropy = torch.tensor(len(page.sentences)).log().item()
     assert collapsed["KL"] < 0.1 and collapsed["rebuilt"] < 0.05
     assert collapsed["cross-entropy"] == pytest.approx(entropy, abs=0.4)

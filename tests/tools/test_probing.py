@@ -70,13 +70,13 @@ def test_a_split_column_is_obeyed(command, model, write):
 
 
 def test_no_fold_sees_its_own_labels(monkeypatch):
-    rows, tuned_on, fit = labelled(90), [], probing._fit_fold
+    rows, tuned_on, fit = labelled(90), [], probing.fit_probe
 
-    def watched(encode, task):
+    def watched(encode, task, refit):
         tuned_on.append(set(task.loc[task["split"] != "test", "text"]))
-        return fit(encode, task)
+        return fit(encode, task, refit)
 
-    monkeypatch.setattr(probing, "_fit_fold", watched)
+    monkeypatch.setattr(probing, "fit_probe", watched)
     found = onevec.probe(rows["text"], rows["label"], {"noise": Noise()}, folds=3)
     assert abs(found.scores["mcc"][0]) < 0.3 and found.scores["lead_high"][0] < 0
     for texts, (_, fold) in zip(tuned_on[::2], found.predictions.groupby("use"), strict=True):
