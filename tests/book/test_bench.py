@@ -1,6 +1,7 @@
 """The benchmarks' arithmetic and shape. Speed itself is never asserted."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,10 @@ import onevec
 from onevec.cli import app
 from onevec.data.corpus import open_split
 from onevec.places import MEASUREMENTS
-from onevec.study.chapter import result
+from onevec.study import params
 from onevec_bench import convergence, encoding, training
 from onevec_bench.profiling import time_shares
+from onevec_bench.recipes import recipe_of
 from onevec_bench.tuning import run_trial
 
 
@@ -96,11 +98,27 @@ def test_a_models_size_is_measured_on_the_recipe_of_its_chapter():
     assert (row["model"], row["batch_tokens"]) == ("laro-mean", 300)
 
 
+@pytest.mark.parametrize(
+    ("name", "stem"), [("bivase", "03_phase_1"), ("laro", "09_laro"), ("vlaro", "10_vlaro")]
+)
+def test_the_benchmarks_recipes_are_those_of_the_cells(executed, finished, name, stem):
+    cells = executed(stem, until=f'Recipe("{name}"')
+    theirs, ours = cells.recipe, recipe_of(name, params.values_of(finished))
+    if name == "bivase":  # its cell has the first phase's steps, and its recipe holds no loss
+        whole = replace(theirs.optimisation, steps=cells.plan.steps)
+        theirs = replace(theirs, optimisation=whole, loss=cells.stage.loss)
+    for part in ("name", "architecture", "batching", "optimisation", "loss"):
+        assert getattr(ours, part) == getattr(theirs, part), part
+    for part in ("name", "corpora", "selection", "rules", "token_limit", "vocabulary", "lowercase"):
+        assert getattr(ours.text, part) == getattr(theirs.text, part), part
+
+
 def test_a_tuning_trial_trains_its_changes_and_reports_that_models_dev_scores(tmp_path):
     base = {"output_dir": str(tmp_path), "vlaro_steps": 30, "pair_languages": ["es"]}
     row = run_trial(base, "vlaro", {"vlaro_width": 32})
     (folder,) = tmp_path.glob("steps/vlaro/*/files/model")
-    model, dev = onevec.load(folder), open_split(result("pairs").files, "dev")
+    (pairs,) = tmp_path.glob("steps/pairs/*/files")
+    model, dev = onevec.load(folder), open_split(pairs, "dev")
     assert json.loads(row["changes"]) == {"vlaro_width": 32} and model.width == 32
     texts, targets = (model.encode(dev[side]) for side in ("text", "target"))
     cosines = texts @ (targets / np.linalg.norm(targets, axis=1, keepdims=True)).T

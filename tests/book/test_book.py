@@ -5,17 +5,19 @@ import re
 import pytest
 
 from onevec import OnevecError
+from onevec.files import read_json
+from onevec.places import MEASUREMENTS
 from onevec.study import params, project
-from onevec.study.execution import chapters
+from onevec.study.notebooks import chapters
 from onevec_book import book
 from onevec_book.evidence import Evidence
 from onevec_book.figures import Figure
 
 
 @pytest.fixture
-def published():
+def published(published_book):
     given = params.read_params(project.RESULTS / "params.yaml") | {"published": True}
-    return book.templates(params.resolve(given))
+    return book.templates(params.resolve(given | {"output_dir": str(published_book)}))
 
 
 def test_a_figure_prints_with_its_interval():
@@ -95,3 +97,25 @@ def test_a_models_tokens_are_its_whole_budget(published, model):
     values = published.globals["params"]
     budget = values[f"{model}_steps"] * values[f"{model}_batch_tokens"]
     assert published.globals["f"].tokens(model) == budget
+
+
+def test_the_cost_page_has_the_recorded_measurements_in_every_book(published_book):
+    page = book.templates(params.resolve({})).get_template("cost.md").render()
+    assert (published_book / "source/guide/cost.md").read_text("utf-8") == page + "\n"
+    speed, race, corpora, sizes = (
+        read_json(MEASUREMENTS / f"{name}.json")
+        for name in ("speed", "convergence", "corpora", "models")
+    )
+    fast, plain = speed["train_tokens_per_second"], speed["train_plain_tokens_per_second"]
+    small, *_, large = (row["train_tokens_per_second"] for row in corpora["corpora"])
+    assert f"| {fast:,.0f} | {plain:,.0f} | {speed['train_speedup']:.2f} |\n" in page
+    assert f"Muon is {race['convergence_speedup']:.1f} times as fast" in page
+    assert f"| Training tokens per second | {small:,.0f} | {large:,.0f} | – |\n" in page
+    assert sizes["models"]
+    for row in sizes["models"]:
+        cells = f"{row['parameters'] / 1e6:.1f}M | {row['memory_gb']:.1f}"
+        assert f"| `{row['model']}` | {cells} | {row['tokens_per_second']:,.0f} |\n" in page
+    assert all(report["hardware"] in page for report in (speed, race, corpora, sizes))
+    assert not re.search(r"\{[{%]|\b(nan|None)\b", page)
+    built = (published_book / "html/guide/cost.html").read_text("utf-8")
+    assert re.search(rf"<td[^>]*><p>{fast:,.0f}</p></td>", built)

@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from chapters import edit
 from sentence_transformers import SentenceTransformer
 from sklearn.metrics.pairwise import cosine_similarity
 from typer.testing import CliRunner
@@ -15,7 +14,8 @@ from onevec.cli import app
 from onevec.data import sample
 from onevec.evaluation.crosslingual import paired_cosines
 from onevec.models.location import BUNDLED
-from onevec.study import chapter, params, project, record
+from onevec.study import project, record
+from onevec.study import run as study_run
 from onevec_book import bundle
 
 ACCENT = "[\u0300-\u036f]"
@@ -103,40 +103,18 @@ def test_training_goes_on_from_it_into_another_language(model, write, tmp_path):
     assert "és" in new.tokenizer.init_kwargs["capitalised_words"].split()
 
 
-def laptop_model(**changes):
-    """Under `published`, whatever would be trained is an error that names it."""
-    chapter.open_run(params.resolve({"profile": "laptop", "published": True, **changes}))
-    return chapter.result("vlaro_pretrained").result
-
-
-def test_the_laptop_profile_is_its_recipe_and_does_not_train_it_again():
-    assert laptop_model().model == laptop_model(device="cpu", vlaro_steps=9).model == BUNDLED
-
-
-@pytest.mark.parametrize(
-    "change",
-    [{"seed": 1}, {"pretrained_steps": 9}, {"pretrained_bundled": False}, {"pair_languages": "hu"}],
-    ids=lambda change: next(iter(change)),
-)
-def test_a_changed_parameter_trains(change):
-    with pytest.raises(onevec.OnevecError, match=r"record lacks (vlaro-pretrained|start-pairs) \("):
-        laptop_model(**change)
-
-
-def test_an_edited_cell_trains(own_notebooks):
-    edit("12_pretrained", "ranking: float = 1.0", "ranking: float = 2.0")
-    with pytest.raises(onevec.OnevecError, match=r"record lacks vlaro-pretrained \("):
-        laptop_model()
-
-
-def test_shipping_keeps_the_card_and_records_the_training(run, tmp_path, monkeypatch):
+def test_shipping_keeps_the_card_and_records_the_training(executed, tmp_path, monkeypatch):
     for module in (bundle, record):
         monkeypatch.setattr(module, "BUNDLED", tmp_path / "shipped")
     monkeypatch.setattr(record, "BUNDLED_TRAINING", tmp_path / "shipped/training")
-    run()
-    bundle.ship(trained := chapter.result("vlaro_pretrained").result)
-    run(pretrained_bundled=True)
-    shipped = chapter.result("vlaro_pretrained").result
+    bundle.ship(trained := study_run.load("vlaro_pretrained").result)
+    start = trained.entry["inputs"]["start"]  # a path, which in a copy of the run would differ
+    shipped = executed(
+        "12_pretrained",
+        ("pretrained_start: str = None", f"pretrained_start: str = {start!r}"),
+        ("pretrained_bundled: bool = None", "pretrained_bundled: bool = True"),
+        until="train_model.bundled",
+    ).model.result
     assert shipped.origin == "bundled" and shipped["history"].equals(trained["history"])
     assert onevec.load(shipped.model).width == 48 and (shipped.model / "README.md").exists()
 

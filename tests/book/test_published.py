@@ -4,11 +4,9 @@ import re
 
 import pandas as pd
 import pytest
-from chapters import edit
 
 from onevec import OnevecError
-from onevec.study import chapter, params, project
-from onevec.study.chapter import result
+from onevec.study import project
 from onevec.study.record import published_record
 
 RETRIEVAL = [
@@ -76,37 +74,30 @@ def test_every_model_but_hubert_fills_the_papers_tables(number):
     assert len(filled.merge(pd.read_csv(project.RESULTS / "scores.csv"), on=keys)) >= len(filled)
 
 
-def open_published(**changes):
-    given = params.read_params(project.RESULTS / "params.yaml")
-    assert given == {"profile": "laptop"}
-    chapter.open_run(params.resolve(given | {"published": True} | changes))
-
-
 def test_each_entry_of_the_record_says_what_made_it():
     entries = published_record().entries
     assert len(entries) > 500 and len(list(project.RESULTS.rglob("*.*"))) < 100
     for entry in entries:
-        assert re.match(r"[0-9a-f]{10}", entry["commit"]) and entry["inputs"]["code"]
+        assert re.match(r"[0-9a-f]{10}", entry["commit"]) and entry["function"]
+        assert entry["inputs"] and entry["signature"] and entry["parts"]["library"]
         assert entry["hardware"] and entry["versions"]["torch"] and entry["seconds"] >= 0
         assert entry["weights"] or "model" not in entry["files"]
 
 
+@pytest.fixture
+def finished(published_run):
+    """So that `executed` runs a chapter from the record."""
+    return published_run
+
+
 @pytest.mark.parametrize(
-    ("change", "asked", "message"),
+    ("stem", "declared", "value", "message"),
     [
-        ({"bivase_beta": 0.3}, "bivase", r"bivase-phase-3 \(changed: stage.loss"),
-        ({"laro_steps": 3000}, "laro", r"laro \(changed: stage.optimisation.steps\)"),
-        ({"control_seeds": 11}, "small_vae", r"untrained-small \(changed: seed\)"),
+        ("05_phase_3", "bivase_beta: Weight", 0.3, r"bivase-phase-3 \(changed: stage.loss"),
+        ("09_laro", "laro_steps: Steps", 3000, r"laro \(changed: stage.optimisation.steps\)"),
+        ("15_controls", "control_seeds: Positive", 11, r"untrained-small \(changed: seed\)"),
     ],
 )
-def test_changed_parameters_match_the_record_no_longer(change, asked, message):
-    open_published(**change)
+def test_changed_parameters_match_the_record_no_longer(executed, stem, declared, value, message):
     with pytest.raises(OnevecError, match=f"record lacks {message}"):
-        result(asked)
-
-
-def test_an_edited_function_matches_it_no_longer(own_notebooks):
-    edit("03_phase_1", "    model = SentenceModel.load(start.model)\n", "    model = None\n")
-    open_published()
-    with pytest.raises(OnevecError, match=r"lacks bivase-phase-1 \(changed: code\)"):
-        result("bivase")
+        executed(stem, (f"{declared} = None", f"{declared} = {value}"))

@@ -3,15 +3,13 @@
 import os
 import re
 import shutil
-from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
 
 import pytest
-from chapters import python
 from playwright.sync_api import expect, sync_playwright
 
-from onevec.study import project
+from onevec.study import notebooks, project
 
 BROWSER = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), ""
@@ -21,8 +19,13 @@ FAULTS = Path(__file__).with_name("faults.js").read_text("utf-8")
 PHONE, DESKTOP = 390, 1280
 
 
-@contextmanager
-def browser_page():
+@pytest.fixture
+def site(published_book):
+    return published_book / "html"
+
+
+@pytest.fixture
+def page():
     """It fails on any script error, and on any request that is not for one of the book's files."""
     if not BROWSER and not os.environ.get("CI"):
         pytest.skip("Chromium is not installed")
@@ -42,7 +45,7 @@ def open_page(page, path, width=DESKTOP):
     page.evaluate("async () => { await window.MathJax?.startup?.promise }")
 
 
-def check_every_page_fits_and_can_be_read(page, site):
+def test_every_page_fits_and_can_be_read(page, site):
     faults = []
     for path in sorted(site.rglob("*.html")):
         if path.relative_to(site).parts[0].startswith(("_", "index", "genindex", "search")):
@@ -55,7 +58,7 @@ def check_every_page_fits_and_can_be_read(page, site):
     assert not faults, "\n".join(faults)
 
 
-def check_a_figure_opens_large_and_a_solution_unfolds(page, site):
+def test_a_figure_opens_large_and_a_solution_unfolds(page, site):
     open_page(page, site / "chapters/00_vae.html", PHONE)
     page.locator("figure img").first.click()
     assert page.locator("dialog.enlarged img").bounding_box()["width"] > 2 * PHONE
@@ -70,7 +73,7 @@ def check_a_figure_opens_large_and_a_solution_unfolds(page, site):
     assert "glossary.html#term-" in page.url
 
 
-def check_the_explorer_works_with_no_kernel(page, site):
+def test_the_explorer_works_with_no_kernel(page, site):
     open_page(page, site / "chapters/18_explore.html", PHONE)
     expect(page.locator(".run-note", has_text="This page has no kernel")).to_be_visible()
     chart, keys = (
@@ -97,13 +100,10 @@ def check_the_explorer_works_with_no_kernel(page, site):
         assert box.locator("[data-frame]:visible").inner_text() != before
 
 
-def test_the_published_book_builds_from_stored_results_alone(tmp_path, subtests):
-    """One test, so that the book is built once however the tests are shared among processes."""
-    done = python("-m", "onevec", "book", cwd=tmp_path)
-    assert done.returncode == 0, done.stderr[-3000:]
-    assert "KeyboardInterrupt" not in done.stderr
-    assert [path.name for path in tmp_path.iterdir()] == ["book"]
-    build, site = tmp_path / "book/_build", tmp_path / "book/_build/html"
+def test_the_published_book_builds_from_stored_results_alone(published_book):
+    build, site = published_book, published_book / "html"
+    beside = {path.name for path in build.parents[1].iterdir()}
+    assert beside - {".lock", "printed"} == {"book"}  # those two are the fixture's
     tasks = (site / "chapters/08_tasks.html").read_text("utf-8")
     assert "read from the record of the published run" in tasks
     assert not (build / "steps").exists()
@@ -114,10 +114,14 @@ def test_the_published_book_builds_from_stored_results_alone(tmp_path, subtests)
     for name in ("scores.csv", *tables):
         assert (build / name).read_bytes() == (project.RESULTS / name).read_bytes(), name
 
-    for check in (
-        check_every_page_fits_and_can_be_read,
-        check_a_figure_opens_large_and_a_solution_unfolds,
-        check_the_explorer_works_with_no_kernel,
-    ):
-        with subtests.test(check.__name__), browser_page() as page:
-            check(page, site)
+
+def test_a_page_offers_its_notebook_exactly_as_the_checkout_has_it(site):
+    uses = sorted(project.USES.glob("*.ipynb"))
+    for folder, sources in {"chapters": notebooks.chapters(), "use": uses}.items():
+        offered = sorted(path.name for path in (site / "_sources" / folder).iterdir())
+        assert offered and offered == [path.name for path in sources]
+        for source in sources:
+            page = (site / folder / f"{source.stem}.html").read_text("utf-8")
+            (link,) = set(re.findall(r'href="(\S+\.ipynb)"', page))
+            assert link == f"../_sources/{folder}/{source.name}"
+            assert (site / folder / link).read_bytes() == source.read_bytes(), source.name
