@@ -43,7 +43,9 @@ def built_once(tmp_path_factory, *command):
         if not (folder / "printed").exists():
             environment = os.environ | {"ONEVEC_DATA": str(folder / "data")}
             done = python("-m", "onevec", *command, cwd=folder, env=environment)
-            assert done.returncode == 0, done.stderr[-3000:]
+            assert done.returncode == 0 and "KeyboardInterrupt" not in done.stderr, done.stderr[
+                -3000:
+            ]
             (folder / "printed").write_text(done.stdout)
     return folder
 

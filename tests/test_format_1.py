@@ -55,7 +55,9 @@ def test_a_result_and_its_scores_open():
     result = Result.open(STORED / "step")
     assert result.name == "vlaro-xnli" and list(result["scores"]) == SCORE_COLUMNS
     then = pd.read_csv(STORED / "step/scores.csv").sort_values("metric", ignore_index=True)
-    pd.testing.assert_frame_equal(runner.scores_in([result]).reset_index(drop=True), then, check_dtype=False)
+    pd.testing.assert_frame_equal(
+        runner.scores_in([result]).reset_index(drop=True), then, check_dtype=False
+    )
 
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("params/*")), ids=lambda path: path.stem)

@@ -95,11 +95,6 @@ def test_another_folding_counts_the_tokens_again(laptop_model):
         laptop_model(('"ß": "ss", ', ""))
 
 
-@pytest.mark.xfail(
-    reason="`Stored.bundled` compares the code of the training, and not that of its inputs",
-    raises=pytest.fail.Exception,
-    strict=True,
-)
 @pytest.mark.parametrize(
     "edit",
     [("share.fillna(1.0)]", "share.fillna(0.5)]"), ("merged.std(0) / 2", "merged.std(0) / 3")],

@@ -118,7 +118,9 @@ def test_a_table_of_phases_is_of_one_model(reader, how):
 )
 def test_a_parameter_that_would_do_nothing_fails_at_once(reader, typed, message):
     with pytest.raises(OnevecError, match=message):
-        reader.changes("run, not saved", "03_phase_1", ("chapter.declare", f"{typed}\nchapter.declare"))
+        reader.changes(
+            "run, not saved", "03_phase_1", ("chapter.declare", f"{typed}\nchapter.declare")
+        )
 
 
 def test_a_typed_value_beats_the_profile_though_it_is_the_default(reader):

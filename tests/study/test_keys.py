@@ -147,6 +147,15 @@ def test_any_other_edit_leaves_it(old, new):
     assert key(edited(old, new)) == key()
 
 
+def test_a_function_counts_though_its_source_is_lost_as_under_a_magic():
+    def timed(body):
+        exec(compile(f"def f(): return {body}", "<timed exec>", "exec"), names)
+        return Call(names["f"], {}).key
+
+    names = {"__name__": "__main__"}
+    assert timed(1) == timed(1) != timed(2)
+
+
 def test_a_file_counts_by_its_content_however_it_is_named(write):
     path = write("data.csv", "a")
     reading = f"def experiment():\n    return open({str(path)!r}).read()"

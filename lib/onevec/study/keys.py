@@ -84,9 +84,9 @@ class Call:
 
     @property
     def source(self) -> str:
-        """The notebook's code without comments and layout. It is alike in every Python."""
-        texts = (inspect.getsource(function) for function in self._functions)
-        return digest([re.sub(r"#.*|\s", "", text) for text in texts])
+        """Its code and its inputs', without comments and layout. It is alike in every Python."""
+        texts = [re.sub(r"#.*|\s", "", inspect.getsource(each)) for each in self._functions]
+        return digest([texts, [given.source for given in self.inputs]])
 
     @cached_property
     def key(self) -> str:
@@ -168,9 +168,10 @@ class Call:
                 self._code.append(self._describe(member))
 
     def _follow_function(self, function: FunctionType) -> None:
-        if not linecache.getlines(function.__code__.co_filename):  # generated, as by a dataclass
+        if linecache.getlines(function.__code__.co_filename):
+            self._functions.append(function)
+        elif function.__name__.startswith("__"):  # generated, as by a dataclass
             return
-        self._functions.append(function)
         self._code.append(_without_places(function.__code__))
         closure = [cell.cell_contents for cell in function.__closure__ or []]
         texts = [each for each in function.__code__.co_consts if isinstance(each, str)]

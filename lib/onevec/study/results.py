@@ -26,6 +26,7 @@ class Result:
         self.seed: int | None = entry["seed"]
         self.content: str = entry.get("content", self.key)
         self.signature: str = entry.get("signature", self.key)
+        self.source = ""  # of the call that gave it, if that is in this notebook
         self.origin = "read back" if folder else "read from the record"
         self.compute: Callable[[], Path] | None = None  # gives a recorded result its files
         self.model_folder: Path | None = None

@@ -176,7 +176,7 @@ class Stored:
             else:
                 result.compute = functools.partial(files_of, result, compute)
         assert result is not None
-        result.signature = call.signature
+        result.signature, result.source = call.signature, call.source
         return store.note(result)
 
     def _compute(self, store: Store, folder: Path, call: Call, run: Callable[[], Any]) -> Result:
