@@ -160,7 +160,7 @@ def test_a_broken_scratch_cell_stops_no_later_chapter_and_is_named(reader, befor
 def test_a_result_that_no_longer_fits_its_parent_is_never_used(reader):
     add_cell("04_phase_2", "1 / 0", 'run.save("phase_2"')
     reader.changes("run, not saved", "03_phase_1", (STEPS, "bivase_steps: Steps = 24"))
-    with pytest.raises(OnevecError, match="04_phase_2.ipynb failed"):
+    with pytest.raises(OnevecError, match=r"04_phase_2\.ipynb failed"):
         study_run.load("phase_3")
 
 

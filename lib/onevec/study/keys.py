@@ -123,14 +123,14 @@ class Call:
         if hasattr(value, "identity"):
             self._describe(getattr(value, "path", None))
             return self._describe(value.identity())
+        fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
         if type(value).__module__ == "__main__":  # whose class is counted already
-            self._code.append(self._describe(getattr(value, "__dict__", {})))
+            others = sorted(set(vars(value)) - {field.name for field in fields})
+            self._code.append(self._describe({name: getattr(value, name) for name in others}))
         elif not dataclasses.is_dataclass(value):
             self._code.append(value)
-        if not dataclasses.is_dataclass(value):
-            return {}
         # A default of the library is in its hash. Leaving it out lets the class gain a field.
-        own, fields = type(value).__module__.startswith("onevec."), dataclasses.fields(value)
+        own = type(value).__module__.startswith("onevec.")
         members = ((field, getattr(value, field.name)) for field in fields)
         return {
             f.name: self._describe(v, f.name) for f, v in members if not own or v != _default(f)

@@ -108,7 +108,7 @@ def typed(values: Mapping[str, Any], types: Mapping[str, Any]) -> dict[str, Any]
     if problems:
         raise OnevecError("\n".join(problems))
     for name, value in found.items():
-        nested = {kinds.Changes: [value], kinds.Variants: value}.get(types.get(name), [])
+        nested = {kinds.Changes: [value], kinds.Variants: value}.get(types.get(name, Any), [])
         for changes in nested.values() if isinstance(nested, dict) else nested:
             check_names(changes)
             changes.update(typed(changes, declared_types() if changes else {}))

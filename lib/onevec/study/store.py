@@ -110,7 +110,8 @@ def _why_not(others: list[Result], call: Call, parts: bool = True) -> str:
         + (_differences(other.entry.get("parts", {}), call.parts) if parts else [])
         for other in others
     ]
-    return "changed: " + (", ".join(min(changes, key=len)) or ("files" if parts else "an input"))
+    fewest: list[str] = min(changes, key=len)
+    return "changed: " + (", ".join(fewest) or ("files" if parts else "an input"))
 
 
 @contextmanager
