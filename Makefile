@@ -5,6 +5,8 @@ BIN ?= .venv/bin
 READY := $(if $(filter .venv/bin,$(BIN)),.venv/installed)
 CHECKING := $(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON))
 device ?= cuda
+# At the paper's sizes, the plain model's batch takes over 20 GB.
+REHEARSAL := $(if $(filter cpu,$(device)),-p bivase_layers=1 -p vocabulary=8192 -p bivase_batch_tokens=1024)
 
 .PHONY: study test lint book lab gpu-check
 
@@ -30,7 +32,7 @@ gpu-check: export HF_HUB_OFFLINE := 1
 gpu-check:
 	@$(CHECKING) -c 'import sys, torch; "$(device)" == "cpu" or torch.cuda.is_available() or sys.exit("No CUDA GPU was found, so nothing was checked.")'
 	ONEVEC_TEST_DEVICE=$(device) $(CHECKING) -m pytest -p no:cacheprovider tests/training/test_gpu.py
-	$(CHECKING) -m onevec bench --params paper -p device=$(device)
+	$(CHECKING) -m onevec bench --params paper -p device=$(device) $(REHEARSAL)
 
 lab: export PATH := $(abspath $(BIN)):$(PATH)
 lab: export JUPYTER_CONFIG_PATH := $(CURDIR)/notebooks/.jupyter

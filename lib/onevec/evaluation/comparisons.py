@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from onevec.evaluation.intervals import RESAMPLES, Score
+from onevec.evaluation.intervals import RESAMPLES, Score, percentile_score, resamples
 from onevec.evaluation.scores import predictions
 
 Test = tuple[str, str]  # a task and a language
@@ -36,8 +36,7 @@ class Estimate:
         value, seeds = float(self.by_seed.mean()), len(self.by_seed)
         of_seeds = self.by_seed.var(ddof=1) / seeds if seeds > 1 else 0.0
         if not of_seeds:
-            low, high = np.percentile(self.resampled, [2.5, 97.5])
-            return Score(value, float(low), float(high), self.n)
+            return percentile_score(value, self.resampled, self.n)
         variance = of_seeds + self.resampled.var()
         freedom = (seeds - 1) * (variance / of_seeds) ** 2  # Satterthwaite's
         half = float(stats.t.ppf(0.975, freedom) * np.sqrt(variance))
@@ -59,10 +58,8 @@ def mean_of(estimates: Iterable[Estimate]) -> Estimate:
 
 @lru_cache(maxsize=16)
 def _draws(n: int) -> np.ndarray:
-    """How often each row is drawn: once each, and then as `intervals.bootstrap` draws them."""
-    rng = np.random.default_rng(0)
-    drawn = [np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(RESAMPLES)]
-    return np.array([np.ones(n), *drawn])
+    """How often each row is drawn: once each, and then in each resample."""
+    return np.array([np.ones(n), *(np.bincount(rows, minlength=n) for rows in resamples(n))])
 
 
 def _resample(n: int, by_weights: Callable[[np.ndarray], np.ndarray]) -> Estimate:

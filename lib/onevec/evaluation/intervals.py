@@ -1,6 +1,6 @@
 """Scores with 95% percentile-bootstrap intervals."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,14 +16,23 @@ class Score(NamedTuple):
     n: int
 
 
+def resamples(n: int) -> Iterator[np.ndarray]:
+    """The rows of each. All test sets of one size get the same, so differences are paired."""
+    rng = np.random.default_rng(0)
+    return (rng.integers(n, size=n) for _ in range(RESAMPLES))
+
+
+def percentile_score(value: float, resampled: ArrayLike, n: int) -> Score:
+    low, high = np.percentile(np.asarray(resampled), [2.5, 97.5])
+    return Score(float(value), float(low), float(high), n)
+
+
 def bootstrap(statistic: Callable[..., float], *columns: ArrayLike) -> Score:
     """Resample the rows of `columns` together."""
     arrays = [np.asarray(column) for column in columns]
-    rng, n = np.random.default_rng(0), len(arrays[0])
-    draws = (rng.integers(n, size=n) for _ in range(RESAMPLES))
-    values = [statistic(*(array[rows] for array in arrays)) for rows in draws]
-    low, high = np.percentile(values, [2.5, 97.5])
-    return Score(float(statistic(*arrays)), float(low), float(high), n)
+    n = len(arrays[0])
+    values = [statistic(*(array[rows] for array in arrays)) for rows in resamples(n)]
+    return percentile_score(statistic(*arrays), values, n)
 
 
 def mean_score(values: ArrayLike) -> Score:
