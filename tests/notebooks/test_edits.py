@@ -10,6 +10,7 @@ from chapters import computed, edit, path
 
 import onevec
 from onevec import OnevecError
+from onevec.evaluation.models import Tfidf
 from onevec.evaluation.scores import scores_of
 from onevec.steps.classifiers import frozen
 from onevec.study import notebooks, project
@@ -101,6 +102,7 @@ def test_another_vocabulary_reaches_each_later_phase(reader, how):
 @every_way
 def test_a_table_of_phases_is_of_one_model(reader, how):
     reader.changes("saved, not run", "03_phase_1", (STEPS, "bivase_steps: Steps = 24"))
+    study_run.load("phase_1")
     reader.changes(how, "04_phase_2", ("steps=before.lengths[1]", "steps=7"))
     phases = study_run.load("phase_3").lineage()
     assert phases[2].trained["steps"] == 7
@@ -214,6 +216,6 @@ def test_the_guides_new_task_needs_one_notebook_edited(reader):
     held_out = "held_out = hold_out(evaluation_data, own_tasks)"
     edit("01_corpus", held_out, guide_example("Add a probing task"))
     (task,) = study_run.load("own_tasks")
-    scores = scores_of(frozen(study_run.load("phase_4").model(), [task]), "mcc")
+    scores = scores_of(frozen(Tfidf("tfidf"), [task]), "mcc")
     assert scores.query("task == 'length'")["value"].item() > 0
     assert reader.executed == ["01_corpus"]

@@ -40,7 +40,7 @@ def test_no_profile_makes_papermill_warn(notebook):
 
 def test_it_reads_each_of_its_parameters_and_assigns_none(notebook):
     read, written = names_in(notebooks.code_cells(notebook)[2:])
-    assert own(notebook) <= read and not written & set(params.defaults())
+    assert own(notebook) <= read and not written & (own(notebook) | COMMON)
 
 
 def test_it_starts_under_its_own_name_and_loads_only_what_earlier_chapters_save(notebook):

@@ -1,7 +1,5 @@
 """The notebooks for the user's own files. The tests of the book run them through papermill."""
 
-import ast
-
 import matplotlib.pyplot as plt
 import nbformat
 import numpy as np
@@ -55,7 +53,7 @@ def test_its_parameter_cell_is_its_manual(notebook, caplog):
     _, declared, *later = notebooks.code_cells(notebook)
     assert set(found) == names_in([declared])[1] and not caplog.records
     for parameter in found.values():
-        assert parameter["help"] and ast.literal_eval(parameter["default"]) is not None
+        assert parameter["help"] and f"= {parameter['default']}  #" in declared.source
     read, written = names_in(later)
     assert set(found) <= read - written
     assert not any(cell.get("outputs") for cell in nbformat.read(notebook, 4).cells)

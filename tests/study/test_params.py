@@ -94,7 +94,7 @@ def test_each_parameter_has_a_default_and_a_type():
 
 def test_the_page_of_parameters_is_current():
     """If this fails, run `python -m onevec_book.reference`."""
-    assert reference.PAGE.read_text("utf-8") == reference.parameter_page()
+    assert (project.BOOK / "guide/parameters.md").read_text("utf-8") == reference.parameter_page()
 
 
 def test_changes_name_a_run_of_their_own_that_shares_the_cache(tmp_path, monkeypatch):

@@ -62,8 +62,8 @@ def test_prepared_data_is_enough_to_train_and_probe_and_two_runs_compare(
         pretraining.prepare(params.resolve(given), tmp_path / "packed")
     pretraining.pretrain(params.resolve(given | {"output_dir": "first"}), ["bivase"], probe=True)
 
-    (tmp_path / "text.txt").unlink()
-    monkeypatch.setattr("onevec.steps.text.build_corpus", None)
+    for reader in ("build_corpus", "BENCHMARKS"):
+        monkeypatch.setattr(f"onevec.steps.text.{reader}", None)
     shutil.move("packed", "carried")
     for name, rate in {"second": 0.005, "third": 0.001}.items():
         elsewhere = {"output_dir": name, "prepared": "carried", "bivase_rate": rate}

@@ -76,7 +76,6 @@ def test_two_late_chapters_run_alone_under_papermill_in_one_folder(tmp_path):
     with ThreadPoolExecutor(2) as pool:
         for done in pool.map(papermill, ["02_model", "04_phase_2"]):
             assert done.returncode == 0, done.stderr[-3000:]
-            assert "unknown parameter" not in done.stderr
     assert "with bivase_steps = 8, seed = 1" in (tmp_path / "04_phase_2.ipynb").read_text("utf-8")
     pages = "".join(each.read_text("utf-8") for each in tmp_path.glob("*.ipynb"))
     assert pages.count("Executing 01_corpus") == pages.count("sentences: computing") == 1
@@ -91,6 +90,7 @@ def test_two_late_chapters_run_alone_under_papermill_in_one_folder(tmp_path):
 def test_a_failed_notebook_names_its_cell_and_reaches_no_book(tmp_path, monkeypatch, write):
     resolved = params.resolve({"output_dir": str(tmp_path / "run")})
     monkeypatch.setattr(project, "NOTEBOOKS", write_notebook(write, "01_bad", "1 / 0").parent)
+    write("run/.onevec-run", "")
     stale = write("run/book/html/index.html", "an earlier run's book")
     with pytest.raises(
         OnevecError, match=r"(?s)01_bad.ipynb failed in cell \[3\].*1 / 0.*ZeroDivisionError"

@@ -178,6 +178,7 @@ def test_a_checkpoint_between_two_logs_resumes_exactly(
     tokenizer, pairs, tmp_path, monkeypatch, cause
 ):
     monkeypatch.setattr(loop, "LOG_POINTS", 2)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     whole, stopped, resumed = (worker.objective(tokenizer, pairs, "vlaro", 0.1) for _ in range(3))
     expected = run(whole, tmp_path / "whole")
 

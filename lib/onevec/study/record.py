@@ -8,7 +8,6 @@ from typing import Any, Self
 from xopen import xopen
 
 from onevec.errors import OnevecError
-from onevec.files import read_json
 from onevec.models.folder import weights_hash
 from onevec.models.location import BUNDLED
 from onevec.study import project
@@ -38,7 +37,7 @@ class Record:
         """Its results come with the files that they still have."""
         if not (paths := sorted(folder.glob(f"steps/*/*/{ENTRY}"))):
             raise OnevecError(f"{folder} holds no results. `onevec prepare` makes such a folder.")
-        return cls([*map(read_json, paths)], folder / "steps")
+        return cls([Result.open(path.parent).as_entry() for path in paths], folder / "steps")
 
     def get(self, name: str, signature: str) -> Result | None:
         if (entry := self._by_call.get((name, signature))) is None:
