@@ -1,19 +1,28 @@
 """What commit 37a63d8 stored still opens. Its code wrote the files of `format_2/`.
 
-Its model format is the bundled model's, and its checkpoints are those of `format_1/`.
+Its checkpoints are those of `format_1/`.
 """
 
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import tiny
 
+import onevec
 from onevec.evaluation.scores import predictions
+from onevec.files import read_json
 from onevec.hashing import content_of
 from onevec.study.results import Result
 from onevec.study.store import stored
 
 STEP = Path(__file__).parent / "format_2" / "step"
+
+
+def test_a_model_gives_the_vectors_that_it_gave():
+    vectors = onevec.load(STEP.with_name("model")).encode(tiny.SENTENCES)
+    np.testing.assert_allclose(vectors, read_json(STEP.with_name("vectors.json")), atol=1e-5)
 
 
 def test_a_keyed_result_opens_whole():

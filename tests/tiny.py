@@ -21,6 +21,8 @@ KINDS = {
     "albert": TRANSLATOR | {"latent": "point", "embedding_width": 16, "share_embeddings": False},
     "vlaro": TRANSLATOR,
     "weighted": TRANSLATOR | {"pooling": "weighted", "share_embeddings": False},
+    "rotary-reading": TRANSLATOR | {"reading": "rotary"},
+    "verbatim": {"pooling": "rotary", "decoder": "transformer", "reading": "rotary"},
     "ranking-only": TRANSLATOR | {"latent": "linear", "decoder": "none"},
 }
 SENTENCES = [

@@ -64,6 +64,7 @@ class Recipe(StrEnum):
     bivase = "bivase"
     laro = "laro"
     vlaro = "vlaro"
+    verbatim = "verbatim"
 
 
 def _resolved(params: str, changes: list[str] | None, output: Path | None) -> dict[str, Any]:
@@ -221,7 +222,9 @@ def train(
     files: Annotated[
         list[Path], typer.Argument(metavar="FILE...", help="Text, tables, or aligned file pairs.")
     ],
-    recipe: Annotated[Recipe, typer.Option(help="bivase for text; vlaro or laro for pairs.")],
+    recipe: Annotated[
+        Recipe, typer.Option(help="bivase or verbatim for text; vlaro or laro for pairs.")
+    ],
     output: Annotated[Path, typer.Option(help="The model's folder.")],
     start: Annotated[
         str | None, typer.Option("--from", help="A model to go on from, such as bundled.")
@@ -249,7 +252,12 @@ def train(
     find = corpora.pair_sources if chosen.paired else corpora.sentence_sources
     sources = find(files, column or [], Reading(encoding, header, quoted, sheet, separator))
     typer.echo(training.train(sources, chosen, output, start, steps or 0, seed, overwrite, device))
-    typer.echo(f"The model is in {output}. Try:\n  {corpora.search_command(sources[0], output)}")
+    first_try = corpora.search_command(sources[0], output)
+    if recipe == Recipe.verbatim:  # whose vectors are of no use for search
+        first_try = (
+            f"model = onevec.load({str(output)!r}); model.decode(model.encode('A sentence.'))"
+        )
+    typer.echo(f"The model is in {output}. Try:\n  {first_try}")
 
 
 @app.command()

@@ -14,7 +14,7 @@ from onevec.models import folder
 from onevec.models.location import BUNDLED
 
 
-@pytest.mark.parametrize("kind", tiny.KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in tiny.KINDS if kind != "verbatim"])
 def test_a_saved_model_opens_whole_here_and_in_sentence_transformers(tokenizer, tmp_path, kind):
     model = tiny.lively(tiny.model(tokenizer, kind))
     model.save(tmp_path)

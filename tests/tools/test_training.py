@@ -216,3 +216,30 @@ def test_a_work_folder_of_the_users_is_left_alone(command, pairs_file, write):
     notes = write(".out.training/notes.txt", "mine")
     assert "no run of onevec" in command("train", pairs_file, "--recipe", "laro", *QUICKLY)[2]
     assert notes.read_text() == "mine"
+
+
+def test_a_verbatim_model_gives_sentences_back_and_counts_the_held_out_ones(
+    command, write, tmp_path
+):
+    rng, words = np.random.default_rng(0), ["Red", "fox", "42", "él", "ran", "far", "no", "sea"]
+    lines = {" ".join(rng.choice(words, rng.integers(2, 6))) for _ in range(1500)}
+    path = write("text.txt", "\n".join(sorted(lines)))
+    code, out, _ = command("train", path, "--recipe", "verbatim", "--steps", 60, "--output", "out")
+    split = Selection((corpora.TEXT,), dev_rows=training.DEV_ROWS)
+    sources = corpora.sentence_sources([path], [], Reading())
+    build_corpus(sources, split, training.RULES, set(), tmp_path)
+    dev, model = list(open_split(tmp_path, "dev")["text"]), onevec.load("out")
+    exact = sum(a == b for a, b in zip(dev, model.decode(model.encode(dev)), strict=True))
+    assert code == 0 and f"exact match: {exact} of {len(dev)} " in out and exact > 0.9 * len(dev)
+    assert "onevec search" not in out
+
+    code, _, messages = command(
+        "train", path, "--recipe", "bivase", "--from", "out", "--output", "b"
+    )
+    assert code == 1 and "only with each other" in messages
+    assert (
+        command(
+            "train", path, "--recipe", "verbatim", "--from", "out", "--steps", 4, "--output", "c"
+        )[0]
+        == 0
+    )

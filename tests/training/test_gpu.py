@@ -20,7 +20,7 @@ only_cuda = pytest.mark.skipif(DEVICE == "cpu", reason="needs a CUDA GPU")
 pytestmark = pytest.mark.skipif(
     DEVICE != "cpu" and not torch.cuda.is_available(), reason="needs a CUDA GPU"
 )
-KINDS = ["bivase", "laro", "vlaro"]
+KINDS = ["bivase", "laro", "vlaro", "verbatim"]
 
 
 @pytest.mark.parametrize("kind", KINDS)

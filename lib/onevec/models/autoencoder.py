@@ -22,6 +22,7 @@ from onevec.models.encoder import (
 )
 from onevec.models.gru_decoder import GruDecoder
 from onevec.models.latent import Latent, Posterior
+from onevec.models.rotary import RotaryLatent, RotaryPooling
 from onevec.models.transformer_decoder import TransformerDecoder
 
 
@@ -33,7 +34,13 @@ class Autoencoder(nn.Module):
         if hasattr(encoder, "pooler"):  # unused, and kept so that the checkpoint is stock
             encoder.pooler.requires_grad_(False)
         self.token_weights = TokenWeights(config.vocab_size) if a.pooling == "weighted" else None
-        self.latent = Latent(a.width, a.latent, a.latent_norm)
+        self.rotary: RotaryPooling | None = None
+        self.latent: Latent | RotaryLatent
+        if a.pooling == "rotary":
+            self.rotary = RotaryPooling(a.width, a.vector_width)
+            self.latent = RotaryLatent(a.vector_width, a.latent == "gaussian")
+        else:
+            self.latent = Latent(a.width, a.latent, a.latent_norm, a.latent_width)
         self.decoder: GruDecoder | TransformerDecoder | None = None
         if a.decoder == "transformer":
             self.decoder = TransformerDecoder(config, a)
@@ -46,6 +53,8 @@ class Autoencoder(nn.Module):
         return self.encoder.get_input_embeddings()
 
     def pooled(self, states: Tensor, tokens: Packed) -> Tensor:
+        if self.rotary is not None:
+            return self.rotary.pool(states, tokens)
         weights = None if self.token_weights is None else self.token_weights(tokens.ids)
         return pool(states, tokens, self.architecture.pooling, weights)
 
@@ -64,7 +73,8 @@ class Autoencoder(nn.Module):
         def count(module: nn.Module | None) -> int:
             return sum(p.numel() for p in module.parameters() if p.requires_grad) if module else 0
 
-        return {name: count(getattr(self, name)) for name in ("encoder", "latent", "decoder")}
+        counts = {name: count(getattr(self, name)) for name in ("encoder", "latent", "decoder")}
+        return counts | {"latent": counts["latent"] + count(self.rotary)}
 
 
 def build_autoencoder(

@@ -17,7 +17,9 @@ def training_flops(model: Autoencoder, encoded_tokens: float, decoded_tokens: fl
     """Attention scores, per-sentence layers and the optimizer are left out."""
     a = model.architecture
     encoder = _weights(model.encoder.encoder) * (a.layers if a.embedding_width else 1)
-    decoder = 0 if model.decoder is None else _weights(model.decoder, skip="memory")
+    encoder += 0 if model.rotary is None else _weights(model.rotary)
+    once_a_sentence = "memory" if a.reading == "constant" else ""
+    decoder = 0 if model.decoder is None else _weights(model.decoder, skip=once_a_sentence)
     if a.decoder == "transformer":
         assert model.decoder is not None
         decoder += model.decoder.output_layer(model.table)[0].numel()

@@ -109,6 +109,8 @@ def pool(states: Tensor, tokens: Packed, how: Pooling, weights: Tensor | None = 
     check_choice("pooling", how, get_args(Pooling))
     if (how == "weighted") != (weights is not None):
         raise OnevecError("The pooling 'weighted' needs `weights`, and no other takes them.")
+    if how == "rotary":
+        raise OnevecError("The pooling 'rotary' has weights. Use `Autoencoder.pooled`.")
     if weights is not None:
         return tokens.pad(states * weights).sum(1) / tokens.pad(weights).sum(1)
     if how == "mean":

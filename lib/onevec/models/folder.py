@@ -21,22 +21,26 @@ from onevec.models.architecture import Architecture, Pooling
 from onevec.models.autoencoder import Autoencoder
 from onevec.models.encoder import TokenWeights, in_memory, pool
 from onevec.models.location import BUNDLED, DESCRIPTION
+from onevec.models.rotary import RotaryLatent
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _OWN_NAME = re.compile(
     r"(config|modules|onevec|sentence_bert_config|tokenizer|tokenizer_config)\.json"
     r"|(model|variance|decoder|token_weights)\.safetensors|(.*/)?\.DS_Store"
-    r"|\d_(WordWeights|Pooling|Dense|LayerNorm)(/config\.json|/model\.safetensors)?"
+    r"|\d_(WordWeights|Pooling|RotaryPooling|Dense|LayerNorm)(/config\.json|/model\.safetensors)?"
 )
 _KEPT = ("README.md", "training")  # a bundled model's card and record, which saving carries over
 # Earlier releases saved any word for these choices, and trained it as the one given here.
 _TRAINED_AS = {"pooling": "first", "latent": "linear", "decoder": "gru"}
+_OURS = {"RotaryPooling": "onevec.models.rotary.RotaryPooling"}  # so that no mean stands in for it
 _POOLING_MODES = {"mean": "mean_tokens", "max": "max_tokens", "first": "cls_token"}
 
 
 def _stock_modules(model: Autoencoder) -> dict[str, tuple[dict[str, Any], nn.Module | None]]:
     """What follows the encoder in sentence-transformers: folder name to (config, weights)."""
     a, latent = model.architecture, model.latent
+    if isinstance(latent, RotaryLatent):
+        return {"1_RotaryPooling": ({}, model.rotary)}
     modules: dict[str, tuple[dict[str, Any], nn.Module | None]] = {}
     if (pooling := a.pooling) == "weighted":
         modules["WordWeights"], pooling = ({}, None), "mean"
@@ -44,10 +48,14 @@ def _stock_modules(model: Autoencoder) -> dict[str, tuple[dict[str, Any], nn.Mod
     modules["Pooling"] = {"word_embedding_dimension": a.width, **modes}, None
     if a.latent != "point":
         identity = "torch.nn.modules.linear.Identity"  # the default would be tanh
-        dense = {"in_features": a.width, "out_features": a.width, "activation_function": identity}
+        dense = {
+            "in_features": a.width,
+            "out_features": a.vector_width,
+            "activation_function": identity,
+        }
         modules["Dense"] = dense, nn.ModuleDict({"linear": latent.mean})
     if a.latent_norm:
-        modules["LayerNorm"] = {"dimension": a.width}, nn.ModuleDict({"norm": latent.norm})
+        modules["LayerNorm"] = {"dimension": a.vector_width}, nn.ModuleDict({"norm": latent.norm})
     return {f"{number}_{name}": part for number, (name, part) in enumerate(modules.items(), 1)}
 
 
@@ -102,7 +110,10 @@ def _check_stock_pooling(model: Autoencoder) -> None:
     tokens = pack([[0, 1, 2], [2, 1]]).to(device)
     states = torch.arange(5.0 * model.architecture.width, device=device).view(5, -1).sin()
     weights = None if model.token_weights is None else model.token_weights(tokens.ids)
-    own, stock = model.pooled(states, tokens), pool(states, tokens, how, weights)
+    own = model.pooled(states, tokens)
+    stock = (
+        model.rotary.pool(states, tokens) if model.rotary else pool(states, tokens, how, weights)
+    )
     if own.shape != stock.shape or not torch.allclose(own, stock, atol=1e-5, equal_nan=True):
         choices = ", ".join(get_args(Pooling))
         raise OnevecError(f"This model's pooling is not {how!r}. A folder can hold: {choices}.")
@@ -141,7 +152,7 @@ def save_folder(
                 "idx": n,
                 "name": str(n),
                 "path": m["path"],
-                "type": f"sentence_transformers.models.{m['type']}",
+                "type": _OURS.get(m["type"], f"sentence_transformers.models.{m['type']}"),
             }
             for n, m in enumerate(listed)
         ]

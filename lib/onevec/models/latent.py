@@ -33,13 +33,14 @@ class Posterior(NamedTuple):
 class Latent(nn.Module):
     """`gaussian`: two linear heads. `linear`: the mean alone. `point`: the pooled vector itself."""
 
-    def __init__(self, width: int, kind: LatentKind, norm: bool) -> None:
+    def __init__(self, width: int, kind: LatentKind, norm: bool, latent_width: int = 0) -> None:
         super().__init__()
         check_choice("kind", kind, get_args(LatentKind))
-        self.mean = nn.Identity() if kind == "point" else nn.Linear(width, width)
-        self.log_variance = nn.Linear(width, width) if kind == "gaussian" else None
+        size = latent_width or width
+        self.mean = nn.Identity() if kind == "point" else nn.Linear(width, size)
+        self.log_variance = nn.Linear(width, size) if kind == "gaussian" else None
         # BiVaSE's released code sends both heads through one and the same LayerNorm.
-        self.norm = nn.LayerNorm(width) if norm else nn.Identity()
+        self.norm = nn.LayerNorm(size) if norm else nn.Identity()
         if self.log_variance is not None and not norm:
             nn.init.zeros_(self.log_variance.weight)
             nn.init.constant_(self.log_variance.bias, INITIAL_LOG_VARIANCE)

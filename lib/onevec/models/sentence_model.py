@@ -17,7 +17,7 @@ from onevec.errors import AlphabetWarning, OnevecError, TruncationWarning, check
 from onevec.models.architecture import UNNAMED_TARGET, Architecture
 from onevec.models.autoencoder import Autoencoder, build_autoencoder
 from onevec.models.folder import load_folder, save_folder
-from onevec.models.generation import generate
+from onevec.models.generation import Sampling, generate, log_likelihoods
 from onevec.models.latent import Posterior
 
 ENCODE_TOKENS = {"cpu": 1024}  # a batch whose activations stay in a CPU's cache
@@ -58,7 +58,7 @@ class SentenceModel(nn.Module):
         super().__init__()
         self.autoencoder, self.tokenizer = autoencoder, tokenizer
         self.architecture = autoencoder.architecture
-        self.width = self.architecture.width
+        self.width = self.architecture.vector_width
         self.eval()
 
     @classmethod
@@ -149,14 +149,26 @@ class SentenceModel(nn.Module):
             raise OnevecError(f"`{method}` takes finite vectors.")
         return torch.tensor(z.reshape(-1, self.width).copy(), device=self.device)
 
-    def _generate(self, z: Tensor, beams: int, language: int, max_tokens: int) -> list[list[int]]:
+    def _generate(
+        self,
+        z: Tensor,
+        beams: int,
+        language: int,
+        max_tokens: int | None,
+        sampling: Sampling | None = None,
+    ) -> list[list[int]]:
         start, end = self.token_ids([""])[0]
-        limit = min(max_tokens, self.architecture.max_tokens)
+        limit = self.architecture.max_tokens
+        # A vector that was written by rotation holds a sentence of any length up to the limit.
+        usual = limit if self.architecture.pooling == "rotary" else DECODE_TOKENS
+        limit = min(max_tokens or usual, limit)
         return [
             ids
             for chunk in z.split(max(1, DECODE_ROWS // beams))
             if len(chunk)
-            for ids in generate(self.autoencoder, chunk, start, end, limit, beams, language)
+            for ids in generate(
+                self.autoencoder, chunk, start, end, limit, beams, language, sampling
+            )
         ]
 
     def _lengths(self, sentences: list[list[int]]) -> Tensor:
@@ -167,7 +179,7 @@ class SentenceModel(nn.Module):
         return torch.cat([self(pack(p).to(self.device)) for p in parts]).norm(dim=1)[:, None]
 
     @torch.no_grad()
-    def _readable(self, z: Tensor, language: int, max_tokens: int) -> Tensor:
+    def _readable(self, z: Tensor, language: int, max_tokens: int | None = None) -> Tensor:
         """Rescale each unit vector, and each of a length that the decoder never reads.
 
         It is decoded at the usual length, and then takes that of the decoded sentence's vector.
@@ -194,8 +206,7 @@ class SentenceModel(nn.Module):
         check_choice("language", language, targets)
         return targets.index(language)
 
-    def _written(self, z: Tensor, beams: int, language: int, max_tokens: int) -> list[str]:
-        decoded = self._generate(z, beams, language, max_tokens)
+    def _written(self, decoded: list[list[int]]) -> list[str]:
         texts = [self.tokenizer.backend_tokenizer.decode(ids).strip() for ids in decoded]
         return restore_spelling(self.tokenizer, texts)
 
@@ -204,14 +215,37 @@ class SentenceModel(nn.Module):
         vectors: np.ndarray,
         beams: int = 1,
         language: str | None = None,
-        max_tokens: int = DECODE_TOKENS,
+        max_tokens: int | None = None,
+        temperature: float = 0.0,
+        seed: int | None = None,
     ) -> list[str]:
         """A sentence for each vector: in the target language, if the model translates."""
         self._require("decode", decoder=True)
-        _at_least(beams=(beams, 1), max_tokens=(max_tokens, 2))
+        _at_least(beams=(beams, 1), max_tokens=(2 if max_tokens is None else max_tokens, 2))
+        if not 0 <= temperature < np.inf:
+            raise OnevecError(
+                f"`temperature` is {temperature}, and must be 0 or a positive number."
+            )
+        if temperature and beams > 1:
+            raise OnevecError("Sampling takes one beam. Give `temperature` or `beams`, not both.")
         number = self._language_number(language)
         z = self._readable(self._latents(vectors), number, max_tokens)
-        return self._written(z, beams, number, max_tokens)
+        sampling = Sampling(temperature, seed, self.device) if temperature else None
+        return self._written(self._generate(z, beams, number, max_tokens, sampling))
+
+    def log_likelihood(
+        self, vectors: np.ndarray, sentences: Iterable[str], language: str | None = None
+    ) -> np.ndarray:
+        """log p(sentence | vector) in nats, row by row. One vector serves all the sentences."""
+        self._require("log_likelihood", decoder=True)
+        texts, number = _checked(sentences), self._language_number(language)
+        z = self._readable(self._latents(vectors, "log_likelihood"), number)
+        if len(z) not in (1, len(texts)):
+            raise OnevecError(f"There are {len(z)} vectors for {len(texts)} sentences.")
+        z, found = z.expand(len(texts), -1), z.new_empty(len(texts))
+        for rows, tokens in self.batches(texts):
+            found[rows] = log_likelihoods(self.autoencoder, z[rows], tokens, number)
+        return _array(found, sentences)
 
     def _end(self, end: str | np.ndarray) -> np.ndarray:
         if isinstance(end, str):
@@ -219,7 +253,7 @@ class SentenceModel(nn.Module):
         z = self._latents(end, "interpolate")
         if len(z) != 1:
             raise OnevecError(f"Each end of `interpolate` is one vector, and not {len(z)}.")
-        return self._readable(z, 0, DECODE_TOKENS)[0].cpu().numpy()
+        return self._readable(z, 0)[0].cpu().numpy()
 
     def interpolate(
         self, a: str | np.ndarray, b: str | np.ndarray, steps: int = 7, beams: int = 1
@@ -234,4 +268,4 @@ class SentenceModel(nn.Module):
         self._require("sample", gaussian=True, decoder=True)
         _at_least(n=(n, 0))
         draws = np.random.default_rng(seed).standard_normal((n, self.width))
-        return self._written(self._latents(draws), 1, 0, DECODE_TOKENS)
+        return self._written(self._generate(self._latents(draws), 1, 0, None))

@@ -10,17 +10,20 @@ from onevec.data.packing import Packed
 from onevec.models.architecture import Architecture
 from onevec.models.encoder import first_position
 from onevec.models.layers import attend, dropout, run_layer, split_heads
+from onevec.models.rotary import rotate
 
 
 class DecoderLayer(nn.Module):
-    def __init__(self, config: Any) -> None:
+    def __init__(self, config: Any, latent_width: int = 0) -> None:
         super().__init__()
         width, eps = config.hidden_size, config.layer_norm_eps
         self.heads, self.rate = config.num_attention_heads, config.hidden_dropout_prob
         self.qkv, self.mix = nn.Linear(width, 3 * width), nn.Linear(width, width)
         # Attention over copies of one vector returns that vector's value, whatever the query.
         # So cross-attention needs no query and no key, and runs once for each sentence.
-        self.memory = nn.Sequential(nn.Linear(width, width), nn.Linear(width, width))
+        self.memory = nn.Sequential(
+            nn.Linear(latent_width or width, width), nn.Linear(width, width)
+        )
         self.expand = nn.Linear(width, config.intermediate_size)
         self.contract = nn.Linear(config.intermediate_size, width)
         self.norms = nn.ModuleList(nn.LayerNorm(width, eps) for _ in range(3))
@@ -32,9 +35,11 @@ class DecoderLayer(nn.Module):
         hidden = self._add(1, self._add(0, hidden, self.mix(mixed)), memory)
         return self._add(2, hidden, self.contract(F.gelu(self.expand(hidden))))
 
-    def forward(self, hidden: Tensor, tokens: Packed, z: Tensor) -> Tensor:
+    def forward(self, hidden: Tensor, tokens: Packed, z: Tensor, by_token: bool = False) -> Tensor:
+        """`z` has a row for each sentence or, with `by_token`, for each token."""
         mixed = attend(self.qkv(hidden), tokens, self.heads, self.rate * self.training, causal=True)
-        return self._after_attention(hidden, mixed, self.memory(z).index_select(0, tokens.rows))
+        memory = self.memory(z) if by_token else self.memory(z).index_select(0, tokens.rows)
+        return self._after_attention(hidden, mixed, memory)
 
     def step(self, hidden: Tensor, memory: Tensor, keys: Tensor, values: Tensor) -> list[Tensor]:
         query, key, value = split_heads(self.qkv(hidden)[:, None], self.heads)
@@ -57,12 +62,15 @@ class TransformerDecoder(nn.Module):
             first_position(config),
             False,
         )
+        self.rotary = a.reading == "rotary"
         self.table = None if a.share_embeddings else nn.Embedding(vocabulary, embedding)
         self.positions = nn.Embedding(config.max_position_embeddings, embedding)
         self.languages = nn.Embedding(languages, embedding) if languages > 1 else None
         self.input_norm = nn.LayerNorm(embedding, eps)
         self.widen = nn.Identity() if embedding == width else nn.Linear(embedding, width)
-        self.layers: Any = nn.ModuleList(DecoderLayer(config) for _ in range(a.decoder_layers))
+        self.layers: Any = nn.ModuleList(
+            DecoderLayer(config, a.latent_width) for _ in range(a.decoder_layers)
+        )
         self.head = nn.Sequential(
             nn.Linear(width, embedding), nn.GELU(), nn.LayerNorm(embedding, eps)
         )
@@ -85,15 +93,18 @@ class TransformerDecoder(nn.Module):
     def forward(self, tokens: Packed, z: Tensor, table: nn.Embedding, language: int = 0) -> Tensor:
         """The state from which each next token is predicted, (T, embedding width)."""
         hidden = self._embed(tokens.ids, tokens.positions, table, language)
+        if self.rotary:
+            z = rotate(z.index_select(0, tokens.rows), -tokens.positions)
         for layer in self.layers:
-            hidden = run_layer(layer, self.recompute, hidden, tokens, z)
+            hidden = run_layer(layer, self.recompute, hidden, tokens, z, self.rotary)
         return self.head(hidden)
 
     def start(self, z: Tensor) -> list[Tensor]:
-        """The cache: for each layer, what it reads from z, and its keys and values so far."""
-        heads = self.layers[0].heads
-        empty = z.new_zeros(len(z), heads, 0, z.shape[1] // heads)
-        return [part for layer in self.layers for part in (layer.memory(z), empty, empty)]
+        """The cache: for each layer, z or what it reads from z, and its keys and values so far."""
+        heads, width = self.layers[0].heads, self.layers[0].mix.in_features
+        empty = z.new_zeros(len(z), heads, 0, width // heads)
+        kept = (z if self.rotary else layer.memory(z) for layer in self.layers)
+        return [part for each in kept for part in (each, empty, empty)]
 
     def step(
         self,
@@ -103,11 +114,14 @@ class TransformerDecoder(nn.Module):
         table: nn.Embedding,
         language: int = 0,
     ) -> tuple[Tensor, list[Tensor]]:
-        hidden = self._embed(ids, torch.full_like(ids, position), table, language)
+        positions = torch.full_like(ids, position)
+        hidden = self._embed(ids, positions, table, language)
+        turned = rotate(cache[0], -positions) if self.rotary else None
         grown: list[Tensor] = []
         for number, layer in enumerate(self.layers):
             memory, keys, values = cache[3 * number : 3 * number + 3]
-            hidden, keys, values = layer.step(hidden, memory, keys, values)
+            read = memory if turned is None else layer.memory(turned)
+            hidden, keys, values = layer.step(hidden, read, keys, values)
             grown += [memory, keys, values]
         return self.head(hidden), grown
 

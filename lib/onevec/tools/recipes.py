@@ -1,4 +1,4 @@
-"""What `onevec train` trains: the book's three recipes, at the best settings that we know."""
+"""What `onevec train` trains: each recipe, at the best settings that we know."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -59,6 +59,21 @@ def _with_ranking(batch_tokens: int, seed: int, steps: int, continuing: bool) ->
     return [replace(stage, loss=stage.loss + beta * KL(0.2) + 4.0 * Ranking(), batching=batching)]
 
 
+def _rebuilding(batch_tokens: int, seed: int, steps: int, continuing: bool) -> list[Stage]:
+    # A low price keeps some noise on the vector, so that one that is a little off still decodes.
+    loss, batching = Reconstruction() + 0.03 * KL(1.0), Batching(min(batch_tokens, 2048))
+    rate = CONTINUING_RATE if continuing else 4e-3
+    return [Stage(loss, batching, _optimisation(steps, rate, seed=seed))]
+
+
+_VERBATIM = Architecture(
+    layers=1,
+    dropout=0.0,
+    pooling="rotary",
+    latent_width=1024,
+    decoder="transformer",
+    reading="rotary",
+)
 # From scratch, mean pooling does far better than the first token that LARO's paper takes.
 _TRANSLATOR = Architecture(
     max_tokens=300,
@@ -71,4 +86,5 @@ RECIPES = {
     "bivase": Recipe(Architecture(dropout=0.0, latent_norm=True), _four_phases, 140e12),
     "laro": Recipe(replace(_TRANSLATOR, latent="point"), _translation, 105e12),
     "vlaro": Recipe(_TRANSLATOR, _with_ranking, 140e12),
+    "verbatim": Recipe(_VERBATIM, _rebuilding, 70e12),
 }

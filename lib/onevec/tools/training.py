@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -120,6 +121,8 @@ def _with_whole_vocabulary(model: Autoencoder) -> dict[str, torch.Tensor]:
 def _adapted(files: Path, folder: Path, architecture: Architecture) -> dict[str, Any]:
     """The start's encoder under this recipe, with each of its other parts that fits."""
     start = SentenceModel.load(folder)
+    if (start.architecture.pooling == "rotary") != (architecture.pooling == "rotary"):
+        raise OnevecError("The recipe verbatim and a verbatim start go only with each other.")
     kept = ["width", "layers", "heads", "feed_forward", "embedding_width", "max_tokens", "start"]
     kept += ["pooling", "decoder_layers", "share_embeddings"]
     sizes = {name: getattr(start.architecture, name) for name in kept}
@@ -206,8 +209,9 @@ def _train(
     corpus = _step(place("corpus"), _corpus, sources, selection)
     _account_for(corpus.values, recipe.paired)
     size = next(size for most, size in SIZES.items() if corpus.values["bytes"] <= most)
+    layers = min(size.layers, recipe.architecture.layers)
     architecture = replace(
-        recipe.architecture, width=size.width, layers=size.layers, feed_forward=size.feed_forward
+        recipe.architecture, width=size.width, layers=layers, feed_forward=size.feed_forward
     )
     adapted = _step(place("start"), _adapted, start, architecture) if start else None
     limits = architecture.max_tokens, size.vocabulary
@@ -247,6 +251,14 @@ def _dev_score(stages: list[Step], rows: int) -> str:
         f"Dev reconstruction loss: {last['reconstruction']:.1f} nats a sentence over {rows:,} "
         f"(before training: {first['reconstruction']:.1f}), with a KL of {last['kl']:.1f}."
     )
+
+
+def _exact_match(model: SentenceModel, corpus: Step) -> str:
+    sentences = list(open_split(corpus.files, "dev")["text"])
+    with warnings.catch_warnings(action="ignore"):  # a sentence that is cut counts as a miss
+        decoded = model.decode(model.encode(sentences))
+    exact = sum(map(str.__eq__, sentences, decoded))
+    return f"Dev exact match: {exact:,} of {len(sentences):,} sentences come back as they were."
 
 
 def train(
@@ -289,5 +301,7 @@ def train(
         _learn_spelling(model, corpus, recipe.paired)
         model.save(output)
         score = _dev_score(stages, corpus.values["dev"])
+        if model.architecture.pooling == "rotary":
+            score += "\n" + _exact_match(model, corpus)
     shutil.rmtree(work, ignore_errors=True)
     return score

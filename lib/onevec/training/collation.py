@@ -70,7 +70,7 @@ class Collator(torch.utils.data.Dataset[list[MicroBatch]]):
         read_texts, read_targets = texts, targets
         if self.augmenter:
             read_texts, read_targets = self.augmenter.named(texts, targets, decoded_rows, rng)
-        noise = rng.standard_normal((decoded_rows, self.architecture.width), np.float32)
+        noise = rng.standard_normal((decoded_rows, self.architecture.vector_width), np.float32)
         languages = self.architecture.target_languages
         language = languages.index(self.corpus.target_language(rows[0])) if languages else 0
 
