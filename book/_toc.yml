@@ -30,6 +30,7 @@ parts:
       - file: chapters/14_tables
       - file: chapters/15_controls
       - file: chapters/16_audit
+      - file: chapters/17_roundtrip
   - caption: Use
     chapters:
       - file: guide/use

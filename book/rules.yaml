@@ -108,6 +108,56 @@ Our questions:
       The first attempt, the small VAE's scores at its usual budget, and the trial runs of the other
       second attempts. Two of the longer runs had begun to train, and none had been scored.
 
+The round trip:
+- id: rebuilds
+  claim: The study's models give back an ordinary sentence
+  measure: >-
+    The share of English NTREX sentences that come back exactly from their mean, for BiVaSE, LARO,
+    V-LARO and the bundled model.
+  seeds: 1
+  held: {above: 0.5}
+  not_held: {below: 0.5}
+  seen: BiVaSE had rebuilt one of ten short sentences, and the bundled model news at a BLEU of 2.
+- id: rotation
+  claim: Writing and reading by rotation each help a model to rebuild a sentence
+  measure: >-
+    At equal computation and one width, the lead of the model with both rotations over each other
+    wiring, BiVaSE's GRU included, in exact match on English Tatoeba.
+  seeds: 3
+  held: {above: 0}
+  not_held: {below: 0.02}
+  seen: >-
+    Pilots with one seed had 97% with both rotations, 75% with reading alone and 29% with neither, on
+    the same test. Writing alone and the GRU had not been tried.
+- id: passes-paper
+  claim: A laptop can pass the paper's own pre-training result
+  measure: >-
+    A rotary model with 768 dimensions, on BiVaSE's text, at its final $\beta$ and $\lambda$. Its dev
+    cross-entropy over the paper's 14.15, and its clamped KL over the paper's 193.65. The paper's text differs.
+  seeds: 1
+  held: {below: 1}
+  not_held: {above: 1}
+  seen: >-
+    A pilot had 13.3 at a clamped KL of 234, and three short runs on this dev set had 19 to 20 at 235 to 247.
+- id: capacity
+  claim: The tokens that a vector holds grow in step with its width
+  measure: >-
+    The length at which half the rows of dev text come back exactly, without slots. Its ratio between
+    each width of 256, 512 and 1,024 and half that width, where 2 is in proportion.
+  seeds: 1
+  held: {above: 1.5}
+  not_held: {below: 1.5}
+  seen: At a width of 1,024, short runs had held about 55 tokens. No other width had been measured so.
+- id: wording-and-meaning
+  claim: A vector that holds the wording holds the meaning
+  measure: >-
+    The verbatim model's lead over character TF-IDF on XQuAD and SIB-200 in English, in retrieval on
+    Hungarian Tatoeba, and in the mean frozen MCC of the eight tasks.
+  seeds: 1
+  held: {above: 0}
+  not_held: {below: 0.02}
+  seen: A rotary pilot that had learnt to translate found 1% of Tatoeba's translations.
+
 BiVaSE's claims:
 - id: frozen-baselines
   claim: Without fine-tuning, sentiment and acceptability stay near guessing

@@ -146,3 +146,17 @@ settings:
   pretrained_detail_steps: 1800
   pretrained_decoder_steps: 450
   pretrained_trial_steps: 48
+
+  roundtrip_rows: 0
+  rotary_batch_tokens: 2048
+  wiring_width: 256
+  wiring_steps: 350
+  wiring_seeds: 3
+  tradeoff_width: 192
+  tradeoff_steps: 4200
+  capacity_steps: 600
+  verbatim_corpora: [tatoeba, wmt-news, wmt-more, leipzig]
+  verbatim_vocabulary: 8192
+  verbatim_width: 128
+  verbatim_latent_width: 1024
+  verbatim_steps: 3500

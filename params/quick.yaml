@@ -67,3 +67,14 @@ settings:
   pretrained_detail_steps: 75
   pretrained_decoder_steps: 100
   pretrained_trial_steps: 12
+
+  roundtrip_rows: 200
+  rotary_batch_tokens: 1024
+  wiring_width: 128
+  wiring_steps: 120
+  tradeoff_width: 64
+  tradeoff_steps: 360
+  capacity_steps: 150
+  verbatim_vocabulary: 2048
+  verbatim_latent_width: 1024
+  verbatim_steps: 800

@@ -50,6 +50,9 @@ settings:
   bivase_beta: 0.26
   bivase_floor: 0.2
 
+  # 06_phase_4
+  roundtrip_rows: 10
+
   # 08_tasks
   diagnosed_task: tense
 
@@ -167,6 +170,20 @@ settings:
   order_seeds: 1
   order_buffer: 16
   prior_samples: 40
+
+  # 17_roundtrip
+  rotary_batch_tokens: 256
+  wiring_width: 32
+  wiring_steps: 8
+  wiring_seeds: 1
+  tradeoff_width: 32
+  tradeoff_steps: 24
+  capacity_steps: 8
+  verbatim_corpora: []
+  verbatim_vocabulary: 512
+  verbatim_width: 64
+  verbatim_latent_width: 384
+  verbatim_steps: 200
 
   # 18_explore
   explored_model: bundled

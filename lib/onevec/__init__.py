@@ -23,7 +23,7 @@ __all__ = [
 
 
 def load(model: str | Path = "bundled", device: str = "cpu") -> "SentenceModel":
-    """Open the bundled model, a model's folder, or a model on the Hub. `device` may be `auto`."""
+    """Open `bundled`, `verbatim`, a model's folder, or a Hub name. `device` may be `auto`."""
     from onevec.models.device import choose_device
     from onevec.models.location import find_folder
     from onevec.models.sentence_model import SentenceModel

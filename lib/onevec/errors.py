@@ -22,33 +22,35 @@ class ForeignModel(OnevecError):
     """A model that onevec did not save."""
 
 
-class TruncationWarning(UserWarning):
-    """Text past a model's token limit was left out."""
+def listed(rows: Sequence[int], first: int = 0, unit: str = "position") -> str:
+    named = ", ".join(f"{unit} {row + first}" for row in rows[:10])
+    return f"{named} and {len(rows) - 10:,} more" if len(rows) > 10 else named
 
-    def __init__(self, count: int, limit: int) -> None:
-        super().__init__(count, limit)
-        self.count, self.limit = count, limit
+
+class TruncationWarning(UserWarning):
+    """Text past a model's token limit was left out. `rows` are those sentences' positions."""
+
+    def __init__(self, rows: Sequence[int], limit: int, places: str = "") -> None:
+        self.rows, self.limit, self.places = [*map(int, rows)], limit, places or listed(rows)
+        super().__init__(self.rows, limit, places)
 
     def __str__(self) -> str:
-        sentences = "1 sentence was" if self.count == 1 else f"{self.count:,} sentences were"
-        return f"{sentences} cut to the model's limit of {self.limit} tokens."
+        sentences = (
+            "1 sentence was" if len(self.rows) == 1 else f"{len(self.rows):,} sentences were"
+        )
+        return f"{sentences} cut to the model's limit of {self.limit} tokens: {self.places}."
 
 
 class AlphabetWarning(UserWarning):
-    """Sentences are written in letters that a model never read."""
+    """The sentences at the positions `rows` are written in letters that a model never read."""
 
-    def __init__(self, rows: Sequence[int], first: int = 0, unit: str = "position") -> None:
-        self.rows, self.first, self.unit = [int(row) for row in rows], first, unit
-        super().__init__(self.rows, first, unit)
-
-    def places(self) -> str:
-        named = ", ".join(f"{self.unit} {row + self.first}" for row in self.rows[:10])
-        return f"{named} and {len(self.rows) - 10:,} more" if len(self.rows) > 10 else named
+    def __init__(self, rows: Sequence[int], places: str = "") -> None:
+        self.rows, self.places = [*map(int, rows)], places or listed(rows)
+        super().__init__(self.rows, places)
 
     def __str__(self) -> str:
         return (
-            f"The model has not learnt the letters of {self.places()}, "
-            "so their vectors mean nothing."
+            f"The model has not learnt the letters of {self.places}, so their vectors mean nothing."
         )
 
 

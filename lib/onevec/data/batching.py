@@ -27,6 +27,7 @@ class Batching:
     copy_share: float = 0.0  # of the decoded pairs: the target is decoded from its own vector
     joined_share: float = 0.0  # of the batches: short pairs are joined, 2 to 4 into one
     named_share: float = 0.0  # of the undecoded pairs: both sides get one made-up word
+    scrambled_share: float = 0.0  # of unpaired batches: other lengths, and some random tokens
 
 
 class TokenColumn:

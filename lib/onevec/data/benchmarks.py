@@ -109,6 +109,12 @@ class PublicBenchmarks:
         table = pd.concat(parts, ignore_index=True).rename(columns={"category": "label"})
         return table[["language", "text", "label", "split"]]
 
+    def semantoneg(self) -> pd.DataFrame:
+        """Each `text`, three `choices`, and the place of its paraphrase among them."""
+        rows = pd.read_json(registry.fetch(_file("semantoneg", "en")), lines=True)
+        named = rows.rename(columns={"input": "text", "sentences": "choices"})
+        return named.assign(language="en")[["language", "text", "choices", "label"]]
+
     def every_sentence(self) -> Iterator[str]:
         """All the text of all evaluation files, whatever its split."""
         import sentencex
@@ -126,6 +132,7 @@ class PublicBenchmarks:
             for question, paragraph in self._xquad(language).values():
                 yield from (question, *sentencex.segment(language, paragraph))
         yield from self.sib200()["text"]
+        yield from self.semantoneg().explode("choices")[["text", "choices"]].to_numpy().flat
         for language in tasks.LANGUAGES:
             yield from (sentence.text for sentence in treebanks.read_treebanks(language))
         for split in tasks.SPLITS:
@@ -175,8 +182,14 @@ class SampleBenchmarks:
         table["split"] = [turns[n % len(turns)] for n in table.groupby("label").cumcount()]
         return table.melt(["label", "split"], list(sample.LANGUAGES), "language", "text")
 
+    def semantoneg(self) -> pd.DataFrame:
+        table = sample.table("edits")
+        choices = [[no, f"Yes: {no}", f"Yes: {yes}"] for yes, _, no in table.to_numpy()]
+        columns = {"text": table["present"], "choices": choices, "label": 2}
+        return pd.DataFrame({"language": "en", **columns})
+
     def every_sentence(self) -> Iterator[str]:
-        for name in ("labelled", "similarity", "questions", "greetings"):
+        for name in ("labelled", "similarity", "questions", "greetings", "edits"):
             yield from sample.table(name).to_numpy().flat
 
 

@@ -85,3 +85,12 @@ def answer_ranks(encoder: Any, questions: pd.DataFrame) -> np.ndarray:
 
 def spearman(first: np.ndarray, second: np.ndarray) -> float:
     return spearmanr(first, second).statistic if np.ptp(first) and np.ptp(second) else 0.0
+
+
+def paraphrase_hits(encoder: Any, rows: pd.DataFrame) -> np.ndarray:
+    """Whether each text is nearest to the right one of its choices. A tie counts against it."""
+    texts, choices = np.repeat(rows["text"].to_numpy(), 3), np.concatenate([*rows["choices"]])
+    places, distinct = pd.factorize(np.concatenate([texts, choices]))
+    vectors = encoder.encode(list(distinct))
+    cosines = paired_cosines(*(vectors[half] for half in np.split(places, 2))).reshape(-1, 3)
+    return (cosines >= cosines[np.arange(len(rows)), rows["label"], None]).sum(1) == 1

@@ -25,6 +25,7 @@ class Architecture:
     latent: LatentKind = "gaussian"
     latent_norm: bool = False
     latent_width: int = 0  # above 0: the vector's width, in place of the model's
+    slot_width: int = 0  # above 0: each position owns so many of a rotary vector's directions
     decoder: Literal["gru", "gru-causal", "transformer", "none"] = "gru"
     reading: Literal["constant", "rotary"] = "constant"  # the Transformer decoder's, of the vector
     decoder_layers: int = 2
@@ -49,9 +50,17 @@ class Architecture:
         if (resized or self.reading == "rotary") and self.decoder.startswith("gru"):
             raise OnevecError("Only the Transformer decoder has a `reading` or a `latent_width`.")
 
+    def _check_slots(self) -> None:
+        if self.pooling != "rotary" or self.slot_width % 2:
+            raise OnevecError("`slot_width` must be even, and needs rotary pooling.")
+        if self.max_tokens > (slots := self.vector_width // self.slot_width):
+            raise OnevecError(f"This vector has {slots} slots. Lower `max_tokens` to that.")
+
     def __post_init__(self) -> None:
         check_choices(self)
         self._check_vector()
+        if self.slot_width:
+            self._check_slots()
         if self.width % self.heads and not self.start:
             divisors = [n for n in range(1, self.width + 1) if self.width % n == 0]
             valid = min(divisors, key=lambda n: abs(n - self.heads))

@@ -37,7 +37,7 @@ class Autoencoder(nn.Module):
         self.rotary: RotaryPooling | None = None
         self.latent: Latent | RotaryLatent
         if a.pooling == "rotary":
-            self.rotary = RotaryPooling(a.width, a.vector_width)
+            self.rotary = RotaryPooling(a.width, a.vector_width, a.slot_width)
             self.latent = RotaryLatent(a.vector_width, a.latent == "gaussian")
         else:
             self.latent = Latent(a.width, a.latent, a.latent_norm, a.latent_width)

@@ -12,22 +12,31 @@ from typing import Any, get_args
 import torch
 from safetensors.torch import load_file, save_file
 from torch import nn
-from transformers import AutoModel, AutoTokenizer, PreTrainedTokenizerFast, logging
+from transformers import (
+    MODEL_MAPPING,
+    AutoConfig,
+    AutoModel,
+    AutoTokenizer,
+    PreTrainedTokenizerFast,
+    logging,
+)
 
 from onevec.data.packing import pack
 from onevec.errors import ForeignModel, OnevecError
 from onevec.files import contents, read_json, recover, replacing, sha256, stamp, write_json
 from onevec.models.architecture import Architecture, Pooling
 from onevec.models.autoencoder import Autoencoder
+from onevec.models.eight_bit import has_8_bits, read_weights
 from onevec.models.encoder import TokenWeights, in_memory, pool
-from onevec.models.location import BUNDLED, DESCRIPTION
+from onevec.models.location import BUNDLED, DESCRIPTION, VERBATIM
 from onevec.models.rotary import RotaryLatent
 
 FORMAT_VERSION = 3
 _OWN_NAME = re.compile(
     r"(config|modules|onevec|sentence_bert_config|tokenizer|tokenizer_config)\.json"
-    r"|(model|variance|decoder|token_weights)\.safetensors|(.*/)?\.DS_Store"
-    r"|\d_(WordWeights|Pooling|RotaryPooling|Dense|LayerNorm)(/config\.json|/model\.safetensors)?"
+    r"|(model|variance|decoder|token_weights)(\.int8)?\.safetensors|(.*/)?\.DS_Store"
+    r"|\d_(WordWeights|Pooling|RotaryPooling|Dense|LayerNorm)"
+    r"(/config\.json|/model(\.int8)?\.safetensors)?"
 )
 _KEPT = ("README.md", "training")  # a bundled model's card and record, which saving carries over
 # Earlier releases saved any word for these choices, and trained it as the one given here.
@@ -90,8 +99,8 @@ def _no_progress_bars() -> Iterator[None]:
 def check_replaceable(folder: Path) -> None:
     """Saving replaces the whole folder, so it may hold a model and nothing else."""
     recover(folder.resolve())
-    if folder.resolve() == BUNDLED.resolve():
-        raise OnevecError(f"{folder} is the bundled model. Choose a new or empty folder.")
+    if folder.resolve() in (BUNDLED.resolve(), VERBATIM.resolve()):
+        raise OnevecError(f"{folder} is a bundled model. Choose a new or empty folder.")
     others = contents(folder)
     if DESCRIPTION in others:
         parts = (path.relative_to(folder) for path in sorted(folder.rglob("*")))
@@ -190,6 +199,20 @@ def load_folder(folder: Path) -> tuple[Autoencoder, PreTrainedTokenizerFast]:
     raise OnevecError(f"{folder} keeps changing while it is read. Load a copy of it.")
 
 
+def _read_encoder(folder: Path) -> Any:
+    with _no_progress_bars():
+        if has_8_bits(path := folder / "model.safetensors"):
+            config = AutoConfig.from_pretrained(folder)
+            encoder, report = MODEL_MAPPING[type(config)].from_pretrained(
+                None, config=config, state_dict=read_weights(path), output_loading_info=True
+            )
+        else:
+            encoder, report = AutoModel.from_pretrained(folder, output_loading_info=True)
+    if missing := report["missing_keys"]:
+        raise ValueError(f"model.safetensors lacks {min(missing)}")
+    return in_memory(encoder)
+
+
 def _read_folder(folder: Path) -> tuple[Autoencoder, PreTrainedTokenizerFast]:
     if not (folder / DESCRIPTION).is_file():
         kind = ForeignModel if (folder / "config.json").is_file() else OnevecError
@@ -201,13 +224,9 @@ def _read_folder(folder: Path) -> tuple[Autoencoder, PreTrainedTokenizerFast]:
                 f"{folder} has format {version}, from a newer onevec. Upgrade onevec."
             )
         architecture = _architecture(description["architecture"])
-        with _no_progress_bars():
-            encoder, report = AutoModel.from_pretrained(folder, output_loading_info=True)
-        if missing := report["missing_keys"]:
-            raise ValueError(f"model.safetensors lacks {min(missing)}")
-        model = Autoencoder(architecture, in_memory(encoder))
+        model = Autoencoder(architecture, _read_encoder(folder))
         for name, module in _weight_files(model).items():
-            module.load_state_dict(load_file(folder / name))
+            module.load_state_dict(read_weights(folder / name))
         for name in ("tokenizer.json", "tokenizer_config.json"):
             (folder / name).stat()  # without either, transformers makes up another tokenizer
         tokenizer: Any = AutoTokenizer.from_pretrained(folder)

@@ -7,16 +7,19 @@ from onevec.errors import CannotLoad, ForeignModel
 from onevec.files import recover
 
 BUNDLED = Path(__file__).parents[1] / "pretrained"
+VERBATIM = Path(__file__).parents[1] / "verbatim"
 DESCRIPTION = "onevec.json"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
 def local_path(model: str | Path) -> Path:
+    if model == "verbatim" and not Path(model, DESCRIPTION).exists():  # else the user's own
+        return VERBATIM
     return BUNDLED if model == "bundled" else Path(model).expanduser()
 
 
 def find_folder(model: str | Path) -> Path:
-    """`bundled`, a folder, or else a name on the Hub, which is downloaded once."""
+    """`bundled`, `verbatim`, a folder, or else a name on the Hub, which is downloaded once."""
     path = local_path(model)
     recover(path.resolve())
     if path.exists():

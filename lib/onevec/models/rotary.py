@@ -1,7 +1,8 @@
 """Writing a sentence into one vector by rotation, and reading it back (Plate, 1995).
 
 A vector of D numbers is D/2 pairs, and R(t) turns pair k by the angle 2πkt / (D/2). In the mean of
-R(t) x_t over the tokens, R(-t) finds x_t again, with the other tokens as noise.
+R(t) x_t over the tokens, R(-t) finds x_t again, with the other tokens as noise. With slots, each
+x_t lies along a few fixed directions, and there is no such noise.
 """
 
 from functools import lru_cache
@@ -34,14 +35,30 @@ def rotate(vectors: Tensor, positions: Tensor) -> Tensor:
     return torch.cat([first * cos - second * sin, first * sin + second * cos], -1)
 
 
+def slot_directions(vector_width: int, slot_width: int) -> Tensor:
+    """Rows of length 1 that `rotate` makes orthogonal to those of every other position.
+
+    That holds for the first `vector_width // slot_width` positions.
+    """
+    pairs, starts = vector_width // 2, slot_width // 2
+    flat = torch.eye(2).repeat_interleave(pairs, 1) / pairs**0.5
+    positions = torch.arange(starts).repeat_interleave(2) * (pairs // starts)
+    return rotate(flat.repeat(starts, 1), positions)
+
+
 class RotaryPooling(nn.Linear):
     """Widens each token's state, turns it by its position, and takes the mean."""
 
-    def __init__(self, width: int, latent_width: int) -> None:
-        super().__init__(width, latent_width, bias=False)
+    directions: Tensor | None
+
+    def __init__(self, width: int, latent_width: int, slot_width: int = 0) -> None:
+        super().__init__(width, slot_width or latent_width, bias=False)
+        directions = slot_directions(latent_width, slot_width) if slot_width else None
+        self.register_buffer("directions", directions, persistent=False)
 
     def pool(self, states: Tensor, tokens: Packed) -> Tensor:
-        turned = rotate(self(states), tokens.positions).float()
+        wide = self(states) if self.directions is None else self(states) @ self.directions
+        turned = rotate(wide, tokens.positions).float()
         return tokens.pad(turned).sum(1) / tokens.lengths[:, None]
 
     @staticmethod

@@ -81,10 +81,10 @@ class SentenceModel(nn.Module):
     def token_ids(self, sentences: Sequence[str]) -> list[list[int]]:
         limit = self.architecture.max_tokens
         ids = token_ids(self.tokenizer, list(sentences), limit + 1)
-        if long := [tokens for tokens in ids if len(tokens) > limit]:
-            warnings.warn(TruncationWarning(len(long), limit), stacklevel=1)
-        for tokens in long:
-            del tokens[-2]
+        if long := [row for row, tokens in enumerate(ids) if len(tokens) > limit]:
+            warnings.warn(TruncationWarning(long, limit), stacklevel=1)
+        for row in long:
+            del ids[row][-2]
         return ids
 
     def features(self, sentences: Sequence[str]) -> Packed:

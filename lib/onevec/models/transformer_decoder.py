@@ -10,7 +10,7 @@ from onevec.data.packing import Packed
 from onevec.models.architecture import Architecture
 from onevec.models.encoder import first_position
 from onevec.models.layers import attend, dropout, run_layer, split_heads
-from onevec.models.rotary import rotate
+from onevec.models.rotary import rotate, slot_directions
 
 
 class DecoderLayer(nn.Module):
@@ -51,6 +51,8 @@ class DecoderLayer(nn.Module):
 class TransformerDecoder(nn.Module):
     """Its output layer is tied to its token embeddings: the encoder's, or a table of its own."""
 
+    directions: Tensor | None
+
     def __init__(self, config: Any, architecture: Architecture) -> None:
         super().__init__()
         a, languages = architecture, len(architecture.target_languages)
@@ -63,13 +65,16 @@ class TransformerDecoder(nn.Module):
             False,
         )
         self.rotary = a.reading == "rotary"
+        slot = a.slot_width * self.rotary
+        directions = slot_directions(a.vector_width, slot) if slot else None
+        self.register_buffer("directions", directions, persistent=False)
         self.table = None if a.share_embeddings else nn.Embedding(vocabulary, embedding)
         self.positions = nn.Embedding(config.max_position_embeddings, embedding)
         self.languages = nn.Embedding(languages, embedding) if languages > 1 else None
         self.input_norm = nn.LayerNorm(embedding, eps)
         self.widen = nn.Identity() if embedding == width else nn.Linear(embedding, width)
         self.layers: Any = nn.ModuleList(
-            DecoderLayer(config, a.latent_width) for _ in range(a.decoder_layers)
+            DecoderLayer(config, slot or a.latent_width) for _ in range(a.decoder_layers)
         )
         self.head = nn.Sequential(
             nn.Linear(width, embedding), nn.GELU(), nn.LayerNorm(embedding, eps)
@@ -90,11 +95,15 @@ class TransformerDecoder(nn.Module):
             inputs = inputs + self.languages.weight[language]
         return self.widen(dropout(self.input_norm(inputs), self.rate, self.training))
 
+    def _read(self, z: Tensor, positions: Tensor) -> Tensor:
+        turned = rotate(z, -(positions + 1))  # the token to predict is the next one
+        return turned if self.directions is None else turned @ self.directions.T
+
     def forward(self, tokens: Packed, z: Tensor, table: nn.Embedding, language: int = 0) -> Tensor:
         """The state from which each next token is predicted, (T, embedding width)."""
         hidden = self._embed(tokens.ids, tokens.positions, table, language)
         if self.rotary:
-            z = rotate(z.index_select(0, tokens.rows), -tokens.positions)
+            z = self._read(z.index_select(0, tokens.rows), tokens.positions)
         for layer in self.layers:
             hidden = run_layer(layer, self.recompute, hidden, tokens, z, self.rotary)
         return self.head(hidden)
@@ -116,7 +125,7 @@ class TransformerDecoder(nn.Module):
     ) -> tuple[Tensor, list[Tensor]]:
         positions = torch.full_like(ids, position)
         hidden = self._embed(ids, positions, table, language)
-        turned = rotate(cache[0], -positions) if self.rotary else None
+        turned = self._read(cache[0], positions) if self.rotary else None
         grown: list[Tensor] = []
         for number, layer in enumerate(self.layers):
             memory, keys, values = cache[3 * number : 3 * number + 3]

@@ -13,6 +13,7 @@ from onevec.data.corpus import open_split
 from onevec.evaluation.crosslingual import (
     answer_ranks,
     paired_cosines,
+    paraphrase_hits,
     retrieval_hits,
     rows_of,
     similarities,
@@ -155,6 +156,15 @@ def score_stsb(model: Model, stsb: Result, rows: int) -> dict[str, Any]:
     return board.tables()
 
 
+@stored("{model.name}-negation")
+def score_negation(model: Model, semantoneg: Result) -> dict[str, Any]:
+    encoder, board = _opened(model)
+    hits = paraphrase_hits(encoder, rows_of(semantoneg, "en"))
+    board.add("semantoneg", "en", {"accuracy": mean_score(hits)})
+    board.keep("semantoneg", "en", correct=hits)
+    return board.tables()
+
+
 @stored("{model.name}-greetings")
 def compare_greetings(model: Model) -> dict[str, Any]:
     vectors = model.load(current().runtime).encode(list(sample.table("greetings")["text"]))
@@ -192,6 +202,9 @@ class Benchmarks:
 
     def stsb(self, model: Model) -> Result:
         return score_stsb(model, self.tests["stsb"], self.tests.rows)
+
+    def negation(self, model: Model) -> Result:
+        return score_negation(model, self.tests["semantoneg"])
 
     def topics(self, model: Model) -> Result:
         return probe_topics(model, self.tests["sib200"])

@@ -18,6 +18,8 @@ from onevec.steps.text import Text
 from onevec.study.results import Result
 from onevec.study.store import WORK, current, files, stored
 from onevec.training.loop import train
+from onevec.training.losses import Loss
+from onevec.training.optimizer import Optimisation
 from onevec.training.pretraining import Pretraining, Stage, save_model
 from onevec.training.schedules import Ramp, split_steps
 
@@ -59,6 +61,15 @@ class Translator:
 @stored("epoch-length")
 def epoch_length(tokens: Result, batching: Batching) -> dict[str, Any]:
     return {"steps": batches_per_epoch(TokenisedCorpus(tokens.files, "train"), batching)}
+
+
+@stored("{name}-cost")
+def step_cost(
+    name: str, architecture: Architecture, loss: Loss, batching: Batching, tokens: Result
+) -> dict[str, Any]:
+    model = SentenceModel.new(architecture, load_tokenizer(tokens.files), seed=0)
+    one_step = Stage(loss, batching, Optimisation(steps=1, rate=0.0))
+    return {"flops": round(Pretraining(model.autoencoder, one_step, tokens.files).flops_per_step())}
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from onevec.tools.encoding import encode_chunk, open_encoder
 from onevec.tools.notices import Notices
 from onevec.version import __version__
 
-FORMAT_VERSION = 2  # an entry of format 1 may hold another model's vectors
+FORMAT_VERSION = 3  # it is part of each entry's name, so older ones are never read
 MAX_BYTES = 2 * 10**9
 _OWN_NAME = re.compile(r"\.?[0-9a-f]{64}\.vectors(\..*\.partial)?")
 

@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 from sklearn.preprocessing import normalize
 from tqdm import tqdm
 
-from onevec.errors import ForeignModel, OnevecError
+from onevec.errors import ForeignModel, OnevecError, listed
 from onevec.files import check_replaces_only, replacing
 from onevec.models.device import choose_device
 from onevec.models.location import find_folder
@@ -80,5 +80,5 @@ def encode_to_file(
             notices.add(more, rows)
             rows, blank = rows + len(chunk), blank + sum(not text.strip() for text in chunk)
         write_header()
-    notices.warn(1, "row")
+    notices.warn(lambda rows: listed(rows, 1, "row"))
     return rows, blank

@@ -1,6 +1,5 @@
 """Searching a collection by its vectors and its spelling together."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,12 +8,12 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.extmath import safe_sparse_dot
 
-from onevec.errors import AlphabetWarning, OnevecError
-from onevec.models.sentence_model import _checked
+from onevec.errors import OnevecError, listed
+from onevec.models.sentence_model import SentenceModel, _checked
 from onevec.tools.cache import VectorCache
 from onevec.tools.encoding import chunks, encode_chunk, open_encoder
 from onevec.tools.ngrams import Spelling
-from onevec.tools.notices import Notices, PlacedAlphabetWarning, gathered
+from onevec.tools.notices import Notices, gathered
 
 # What one standard deviation of the vectors' cosine is worth in TF-IDF cosine. It was chosen on
 # SQuAD's training questions, and on training pairs of Tatoeba and WMT.
@@ -62,6 +61,8 @@ class Index:
             raise OnevecError("`cache` needs a model's name or folder, and not a loaded model.")
         kept = VectorCache(model, device) if cache else None
         self.model = kept.model if kept else open_encoder(model, device)
+        if isinstance(self.model, SentenceModel) and self.model.architecture.pooling == "rotary":
+            raise OnevecError("A verbatim model's vectors hold no meaning to search by.")
         self._vectors, notices = self._encode(kept)
         self._spelling = Spelling([self.texts[row] for row in self._rows]) if spelling else None
         notices.warn()
@@ -96,7 +97,7 @@ class Index:
                 # For a query in another language, most shared spelling is chance.
                 scores = known[:, None] ** 2 * alike + VECTOR_WEIGHT * meaning
             yield scores, cosines
-        notices.warn(unit="query")
+        notices.warn(lambda rows: listed(rows, unit="query"))
 
     def _matches(self, queries: list[str], top: int) -> Iterator[Match]:
         pairs = (pair for block in self._blocks(queries) for pair in zip(*block, strict=True))
@@ -135,11 +136,13 @@ def search_rows(
         index = Index(texts, model, **options)
     with gathered() as of_queries:
         matches = list(index._matches([queries[number] for number in numbers], top))
-    Notices(of_texts.cut + of_queries.cut, of_texts.limit or of_queries.limit).warn_of_cuts()
-    named = [AlphabetWarning(of_texts.unread, 1, "row").places()] if of_texts.unread else []
-    if unread := [numbers[n] for n in of_queries.unread]:
-        several = AlphabetWarning(unread, 1, "query").places()
-        named.append(several if len(queries) > 1 else "the query")
-    if named:
-        warnings.warn(PlacedAlphabetWarning(of_texts.unread, named), stacklevel=1)
+
+    def places(positions: list[int]) -> str:
+        rows = [n for n in positions if n < len(texts)]
+        asked = [numbers[n - len(texts)] for n in positions if n >= len(texts)]
+        which = listed(asked, 1, "query") if len(queries) > 1 else "the query" * len(asked)
+        return ", and ".join(filter(None, [listed(rows, 1, "row"), which]))
+
+    of_texts.add(of_queries, len(texts))
+    of_texts.warn(places)
     return [match._replace(query=numbers[match.query]) for match in matches]

@@ -1,7 +1,7 @@
 """The frozen probe on the user's labelled sentences, for any models and the floors."""
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,13 @@ import torch
 from scipy import sparse
 from tqdm import tqdm
 
-from onevec.errors import AlphabetWarning, OnevecError
+from onevec.errors import OnevecError, listed
 from onevec.evaluation.encoders import CharacterTfidf
 from onevec.evaluation.probes import fit_probe, split_of
 from onevec.models.sentence_model import SentenceModel
 from onevec.tools.encoding import chunks, encode_chunk, open_encoder
 from onevec.tools.labelled import Labelled, from_lists
-from onevec.tools.notices import Notices, PlacedAlphabetWarning
+from onevec.tools.notices import Notices
 from onevec.tools.report import Report, report_of
 
 TFIDF, UNTRAINED = "tfidf (floor)", "untrained (floor)"
@@ -80,25 +80,18 @@ def _untrained(models: Iterable[Any], seed: int) -> SentenceModel | None:
     return None
 
 
-def _warn_of_letters(data: Labelled, notices: dict[str, Notices]) -> None:
-    unread = data.rows[data.rows["sentence"].isin([n for s in notices.values() for n in s.unread])]
-    named = [
-        f"{AlphabetWarning(list(rows['row']), unit='row').places()} of {source}"
-        for source, rows in unread.groupby("source", sort=False)
-    ]
-    if named:
-        if len(notices) > 1:
-            named[-1] += f" (model: {', '.join(n for n, s in notices.items() if s.unread)})"
-        warnings.warn(PlacedAlphabetWarning(list(unread["row"] - data.first), named), stacklevel=1)
+def _places(data: Labelled, whose: str, sentences: list[int]) -> str:
+    rows = data.rows[data.rows["sentence"].isin(sentences)].groupby("source", sort=False)
+    named = (f"{listed(list(part['row']), unit='row')} of {source}" for source, part in rows)
+    return ", and ".join(named) + whose
 
 
 def probe_labelled(data: Labelled, models: Any, seed: int, device: str) -> Report:
-    task, lookups, notices = data.task, {}, {}
+    task, lookups = data.task, {}
     encoders = {name: open_encoder(model, device) for name, model in _named(models).items()}
     for name, encoder in encoders.items():
-        lookups[name], notices[name] = _encoded(encoder, task)
-        notices[name].warn_of_cuts()
-    _warn_of_letters(data, notices)
+        lookups[name], notices = _encoded(encoder, task)
+        notices.warn(partial(_places, data, f" (model: {name})" * (len(encoders) > 1)))
     untrained = _untrained(encoders.values(), seed)
     fixed = {} if untrained is None else {UNTRAINED: _encoded(untrained, task)[0]}
     predicted = pd.DataFrame("", task.index, [*lookups, TFIDF, *fixed], object)

@@ -1,4 +1,4 @@
-"""Changes to a batch of pairs that make short, clean training text more like real text."""
+"""Changes to a batch that make short, clean training text more like real text."""
 
 from pathlib import Path
 
@@ -13,6 +13,7 @@ Sentences = list[np.ndarray]
 MAX_JOINED_PAIRS = 4
 MAX_JOINED_TOKENS = 64
 MAX_NAME_TOKENS = 3
+SPECIAL_TOKENS = 4  # the first of a vocabulary of ours
 WORD_STARTS = ("Ġ", "▁")  # how byte-level BPE and Unigram write a space
 
 
@@ -23,6 +24,20 @@ def join(sides: tuple[Sentences, Sentences], size: int) -> tuple[Sentences, ...]
         return np.concatenate([parts[0][:1], *(part[1:-1] for part in parts), parts[0][-1:]])
 
     return tuple([one(side[n : n + size]) for n in range(0, len(side), size)] for side in sides)
+
+
+def scramble(
+    sentences: Sentences, length: int, vocabulary: int, rng: np.random.Generator
+) -> Sentences:
+    """The same text in rows of `length` tokens. In each, a random share is made random."""
+    start, end = sentences[0][[0, -1]]
+    text = np.concatenate([sentence[1:-1] for sentence in sentences])
+    rows = []
+    for row in np.split(text, range(length - 2, len(text), length - 2)):
+        random = rng.integers(SPECIAL_TOKENS, vocabulary, len(row))
+        changed = np.where(rng.random(len(row)) < rng.random(), random, row)
+        rows.append(np.concatenate([[start], changed, [end]]))
+    return rows
 
 
 class Subwords:
@@ -57,6 +72,16 @@ class Augmenter:
         self.settings, self.max_tokens = settings, max_tokens
         if settings.named_share:
             self.subwords = Subwords(tokenizer_file)
+        self.vocabulary = len(read_json(tokenizer_file)["model"]["vocab"])
+
+    def scrambled(self, sentences: Sentences, min_rows: int, rng: np.random.Generator) -> Sentences:
+        """So that a model learns to carry any token at any length, and not to guess it."""
+        if rng.random() >= self.settings.scrambled_share:
+            return sentences
+        # The last positions are in the longest rows alone, so the limit is drawn more often.
+        length = min(int(rng.integers(3, 1.1 * self.max_tokens + 1)), self.max_tokens)
+        rows = scramble(sentences, length, self.vocabulary, rng)
+        return rows if len(rows) >= min_rows else sentences
 
     def joined(
         self, texts: Sentences, targets: Sentences, min_rows: int, rng: np.random.Generator

@@ -62,6 +62,8 @@ class Collator(torch.utils.data.Dataset[list[MicroBatch]]):
         rng = np.random.default_rng([self.seed, step, 1])
         texts = self.corpus.texts.take(rows)
         targets = self.corpus.targets.take(rows) if self.corpus.paired else texts
+        if self.augmenter and self.batching.scrambled_share and not self.corpus.paired:
+            texts = targets = self.augmenter.scrambled(texts, processes * accumulation, rng)
         if self.augmenter:
             texts, targets = self.augmenter.joined(texts, targets, processes * accumulation, rng)
         total = len(texts)

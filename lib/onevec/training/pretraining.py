@@ -60,9 +60,10 @@ class Pretraining(Objective):
         self.model, self.stage = model, stage
         self.corpus, self.dev = TokenisedCorpus(tokens, "train"), TokenisedCorpus(tokens, "dev")
         self.augmenter = None
-        if stage.batching.joined_share or stage.batching.named_share:
+        batching = stage.batching
+        if batching.joined_share or batching.named_share or batching.scrambled_share:
             file, limit = tokens / "tokenizer" / "tokenizer.json", model.architecture.max_tokens
-            self.augmenter = Augmenter(stage.batching, file, limit)
+            self.augmenter = Augmenter(batching, file, limit)
 
     def forward(self, batch: MicroBatch) -> dict[str, Tensor]:
         return self.stage.loss(Encoded(self.model, batch, self.stage.optimisation.steps))
