@@ -41,7 +41,7 @@ lab: $(READY)
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[lab,dev]"
+	.venv/bin/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[study,lab,dev]"
 	@# pip compiles on one core, and the packages' own tests too. A few files are for another Python.
 	.venv/bin/python -m compileall -qq -j 0 -x '/tests/' .venv/lib || true
 	touch $@

@@ -34,4 +34,4 @@ dependencies:
   - pip:
       # onevec itself, and with it what conda-forge lacks: sentence-transformers 6, a few small
       # packages, and a TensorBoard whose gRPC agrees with the rest.
-      - --editable .
+      - --editable .[study]

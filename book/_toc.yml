@@ -38,10 +38,13 @@ parts:
       - file: use/mine_pairs
       - file: use/label
       - file: use/duplicates
+      - file: use/evaluate
       - file: guide/commands
       - file: guide/files
       - file: guide/api
+      - file: guide/editing
       - file: guide/model-card
+      - file: guide/verbatim-card
       - file: guide/running
       - file: guide/parameters
       - file: guide/own-data

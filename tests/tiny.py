@@ -23,6 +23,8 @@ KINDS = {
     "weighted": TRANSLATOR | {"pooling": "weighted", "share_embeddings": False},
     "rotary-reading": TRANSLATOR | {"reading": "rotary"},
     "verbatim": {"pooling": "rotary", "decoder": "transformer", "reading": "rotary"},
+    "slots": {"pooling": "rotary", "decoder": "transformer", "reading": "rotary"}
+    | {"latent_width": 256, "slot_width": 4},
     "ranking-only": TRANSLATOR | {"latent": "linear", "decoder": "none"},
 }
 SENTENCES = [

@@ -1,5 +1,6 @@
 """Models that squeeze a sentence into one vector."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ from onevec.errors import AlphabetWarning, OnevecError, TruncationWarning
 if TYPE_CHECKING:
     from onevec.models.sentence_model import SentenceModel
     from onevec.models.vectorizer import Vectorizer
+    from onevec.tools.evaluating import evaluate
     from onevec.tools.index import Index
     from onevec.tools.probing import probe
 
@@ -17,9 +19,16 @@ __all__ = [
     "OnevecError",
     "TruncationWarning",
     "Vectorizer",
+    "evaluate",
     "load",
     "probe",
 ]
+_MODULES = {
+    "Index": "tools.index",
+    "Vectorizer": "models.vectorizer",
+    "evaluate": "tools.evaluating",
+    "probe": "tools.probing",
+}
 
 
 def load(model: str | Path = "bundled", device: str = "cpu") -> "SentenceModel":
@@ -33,16 +42,6 @@ def load(model: str | Path = "bundled", device: str = "cpu") -> "SentenceModel":
 
 def __getattr__(name: str) -> Any:
     # On demand, since scikit-learn and torch take seconds to load.
-    if name == "Vectorizer":
-        from onevec.models.vectorizer import Vectorizer
-
-        return Vectorizer
-    if name == "Index":
-        from onevec.tools.index import Index
-
-        return Index
-    if name == "probe":
-        from onevec.tools.probing import probe
-
-        return probe
+    if name in _MODULES:
+        return getattr(import_module(f"onevec.{_MODULES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

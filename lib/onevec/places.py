@@ -6,7 +6,8 @@ _PACKAGED = Path(__file__).parent / "project"
 IN_CHECKOUT = not _PACKAGED.is_dir()
 ROOT = Path(__file__).parents[2] if IN_CHECKOUT else _PACKAGED
 USES = ROOT / "notebooks" / "use"  # for the user's own files, and outside the study
-MEASUREMENTS = ROOT / "book" / "results" / "measurements"
+RESULTS = ROOT / "book" / "results"
+MEASUREMENTS = RESULTS / "measurements"
 
 
 def working_folder() -> Path:

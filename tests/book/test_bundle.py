@@ -96,6 +96,16 @@ def test_training_goes_on_from_it_into_another_language(model, write, tmp_path):
     options = ["--recipe", "vlaro", "--from", "bundled", "--steps", "4", "--output"]
     done = CliRunner().invoke(app, ["train", *map(str, files), *options, str(tmp_path / "new")])
     assert done.exit_code == 0, done.output
+    assert re.findall(r"^  (..): \d\.\d+ to ", done.output, re.MULTILINE) == [
+        "de",
+        "fr",
+        "fi",
+        "pl",
+        "nl",
+        "hu",
+        "es",
+    ]
+    assert "Caution" in done.output
     new = onevec.load(tmp_path / "new")
     texts = list(rows["es"][:10])
     assert paired_cosines(new.encode(texts), model.encode(texts)).min() > 0.9

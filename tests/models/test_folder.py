@@ -11,10 +11,11 @@ from sentence_transformers import SentenceTransformer
 import onevec
 from onevec.evaluation.encoders import PretrainedEncoder, language_model
 from onevec.models import folder
+from onevec.models.eight_bit import round_to_8_bits
 from onevec.models.location import BUNDLED
 
 
-@pytest.mark.parametrize("kind", [kind for kind in tiny.KINDS if kind != "verbatim"])
+@pytest.mark.parametrize("kind", [kind for kind in tiny.KINDS if kind not in ("verbatim", "slots")])
 def test_a_saved_model_opens_whole_here_and_in_sentence_transformers(tokenizer, tmp_path, kind):
     model = tiny.lively(tiny.model(tokenizer, kind))
     model.save(tmp_path)
@@ -95,14 +96,14 @@ def test_a_loaded_model_does_not_change_with_its_file(tokenizer, tmp_path, opene
 
 def test_a_save_during_a_load_mixes_no_two_models(tokenizer, tmp_path, monkeypatch):
     tiny.model(tokenizer, seed=0).save(tmp_path)
-    newer, load_file = tiny.model(tokenizer, seed=1), folder.load_file
+    newer, read = tiny.model(tokenizer, seed=1), folder.read_weights
 
     def save_first(path):
-        monkeypatch.setattr(folder, "load_file", load_file)
+        monkeypatch.setattr(folder, "read_weights", read)
         newer.save(tmp_path)
-        return load_file(path)
+        return read(path)
 
-    monkeypatch.setattr(folder, "load_file", save_first)
+    monkeypatch.setattr(folder, "read_weights", save_first)
     torch.testing.assert_close(onevec.load(tmp_path).state_dict(), newer.state_dict())
 
 
@@ -114,7 +115,7 @@ def test_saving_keeps_a_card_and_refuses_to_lose_any_other_file(tokenizer, tmp_p
     write("1_Pooling/notes.txt", "mine")
     with pytest.raises(onevec.OnevecError, match=r"1_Pooling/notes\.txt"):
         onevec.load(tmp_path).save(tmp_path)
-    with pytest.raises(onevec.OnevecError, match="is the bundled model"):
+    with pytest.raises(onevec.OnevecError, match="is a bundled model"):
         folder.check_replaceable(BUNDLED)
 
 
@@ -131,3 +132,21 @@ def test_a_folder_with_a_misspelt_pooling_opens_as_it_was_trained(tokenizer, tmp
     path = tmp_path / "onevec.json"
     path.write_text(path.read_text().replace('"first"', '"avg"'))
     assert onevec.load(tmp_path).architecture == model.architecture
+
+
+@pytest.mark.parametrize("kind", ["vlaro", "slots", "bivase"])
+def test_8_bits_keep_each_weight_to_half_a_step_of_its_block(tokenizer, tmp_path, kind):
+    model = tiny.lively(tiny.model(tokenizer, kind, width=64))
+    model.save(tmp_path)
+    before = sum(path.stat().st_size for path in tmp_path.rglob("*.safetensors"))
+    round_to_8_bits(tmp_path)
+    assert sum(path.stat().st_size for path in tmp_path.rglob("*.safetensors")) < 0.35 * before
+    opened = onevec.load(tmp_path)
+    for name, weight in opened.state_dict().items():
+        exact = model.state_dict()[name]
+        assert (weight - exact).abs().max() <= exact.abs().max() / 250, name
+    with pytest.raises((OSError, ValueError)):  # and never the integers as weights
+        SentenceTransformer(str(tmp_path), device="cpu")
+    opened.save(tmp_path)
+    assert not list(tmp_path.rglob("*.int8.*"))
+    torch.testing.assert_close(onevec.load(tmp_path).state_dict(), opened.state_dict())

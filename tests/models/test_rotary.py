@@ -8,7 +8,7 @@ from sentence_transformers import SentenceTransformer
 
 import onevec
 from onevec.data.packing import pack
-from onevec.models.rotary import RotaryPooling, rotate
+from onevec.models.rotary import RotaryPooling, rotate, slot_directions
 
 
 def test_a_rotation_multiplies_each_pair_by_a_root_of_unity():
@@ -27,6 +27,21 @@ def test_turning_back_finds_each_token_with_no_training():
     z = pooling.pool(table[tokens.ids], tokens)
     read = rotate(z[tokens.rows], -tokens.positions)
     assert (read @ pooling(table).T).argmax(1).tolist() == tokens.ids.tolist()
+
+
+@pytest.mark.parametrize(("width", "slot"), [(1024, 6), (64, 8), (50, 4), (12, 2)])
+def test_the_slots_of_all_positions_are_orthonormal(width, slot):
+    directions = slot_directions(width, slot)
+    every = torch.cat([rotate(directions, torch.full([slot], t)) for t in range(width // slot)])
+    torch.testing.assert_close(every @ every.T, torch.eye(len(every)), atol=1e-5, rtol=0)
+
+
+def test_the_decoder_reads_the_slot_of_the_token_that_it_predicts(tokenizer):
+    net = tiny.lively(tiny.model(tokenizer, "slots")).autoencoder
+    tokens, z = pack([[1, 7, 8, 9]]), torch.randn(1, 256)
+    third_slot = rotate(slot_directions(256, 4)[:1], torch.tensor([3]))
+    before, after = (net.decoder(tokens, each, net.table) for each in (z, z + third_slot))
+    assert ((after - before).abs().amax(1) > 1e-3).tolist()[:3] == [False, False, True]
 
 
 def test_the_kl_is_minus_log_sigma_for_each_dimension(tokenizer):
@@ -71,6 +86,8 @@ def test_it_decodes_to_its_own_limit_and_not_to_the_usual_80(tokenizer):
     [
         ("verbatim", {"latent_width": 33}, "must be even"),
         ("verbatim", {"latent_norm": True}, "its own norm"),
+        ("slots", {"max_tokens": 65}, "has 64 slots"),
+        ("vlaro", {"slot_width": 4}, "needs rotary"),
         ("laro", {"latent_width": 64}, "linear head"),
         ("bivase", {"reading": "rotary"}, "Only the Transformer"),
     ],

@@ -38,7 +38,7 @@ def test_long_text_is_cut_with_one_warning(model):
     fitting = " ".join(["the"] * 62)
     with pytest.warns(onevec.TruncationWarning, match="^2 sentences .* 64 tokens") as caught:
         vectors = model.encode([fitting, fitting + " end", fitting * 9])
-    assert len(caught) == 1
+    assert [each.message.rows for each in caught] == [[1, 2]]
     np.testing.assert_allclose(vectors[1], vectors[0], atol=1e-5)
 
 

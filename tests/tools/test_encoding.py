@@ -70,9 +70,9 @@ def test_an_empty_file_gives_no_rows(command, model, write):
     assert np.load("a.npy").shape == (0, 32)
 
 
-def test_one_warning_counts_the_cut_sentences_of_all_chunks(model, monkeypatch, tmp_path):
+def test_one_warning_names_the_cut_sentences_of_all_chunks(model, monkeypatch, tmp_path):
     monkeypatch.setattr(encoding, "CHUNK_CHARACTERS", 100)
-    with pytest.warns(onevec.TruncationWarning, match="^3 sentences were cut") as caught:
+    with pytest.warns(onevec.TruncationWarning, match="^3 .*: row 1, row 3, row 5") as caught:
         encoding.encode_to_file(model, ["long " * 99, "short"] * 3, tmp_path / "a.npy")
     assert len(caught) == 1
 

@@ -198,3 +198,18 @@ def test_earlier_scores_are_replaced_beside_the_users_notes(write, tmp_path):
         onevec.probe(rows["text"], rows["label"], Noise()).save(tmp_path / "out")
         write("out/notes.txt", "mine")
     assert len(pd.read_csv(tmp_path / "out/predictions.csv")) == 33
+
+
+def test_models_are_compared_with_each_other_on_the_same_rows(tmp_path):
+    class Knowing:
+        def encode(self, texts):
+            return np.array([[int(text.split()[1]) % 2, len(text)] for text in texts], float)
+
+    texts, labels = [f"row {n}" for n in range(60)], [n % 2 for n in range(60)]
+    found = onevec.probe(texts, labels, {"noise": Noise(), "knowing": Knowing()})
+    (row,), mcc = found.comparisons.itertuples(), found.scores.set_index("model")["mcc"]
+    assert (row.model, row.other) == ("knowing", "noise") and 0 < row.lead_low < row.lead
+    assert row.lead == pytest.approx(mcc["knowing"] - mcc["noise"])
+    assert f"knowing leads noise by {row.lead:+.3f}" in str(found)
+    found.save(tmp_path / "out")
+    assert len(pd.read_csv(tmp_path / "out/comparisons.csv")) == 1

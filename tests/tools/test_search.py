@@ -162,7 +162,8 @@ def test_each_warning_comes_once_and_again_from_the_cache(search, encoded):
         with pytest.warns(UserWarning) as caught:
             assert "\t5\t" in search("下雨", "--top", 1, lines=lines)
         cut, letters = (str(warning.message) for warning in caught)
-        assert cut.startswith("2 sentences") and "of row 3, row 5, and of the query," in letters
+        assert cut.startswith("2 sentences") and cut.endswith(": row 1, row 4.")
+        assert "of row 3, row 5, and the query," in letters
 
 
 def test_a_query_in_unknown_letters_is_named_by_its_row(search, encoded, write):

@@ -90,6 +90,12 @@ def test_training_ends_with_a_score_and_a_command_that_works(command, pairs_file
         for m in (model, untrained)
     )
     assert after > before + 5
+    change = retrieved(model, dev) - retrieved(untrained, dev)
+    decoded = model.decode(model.encode(dev["text"]))
+    chrf = sacrebleu.corpus_chrf(decoded, [list(dev["target"])]).score
+    assert f"a change of {change:+.3f} [" in out and f"chrF {chrf:.1f} [" in out
+    card = (tmp_path / "out/README.md").read_text("utf-8")
+    assert all(line in card for line in out.splitlines()[:2]) and "Caution" not in out
 
     _, *search = shlex.split(out.splitlines()[-1])
     search[1] = PAIRS["en"][7]
@@ -218,6 +224,15 @@ def test_a_work_folder_of_the_users_is_left_alone(command, pairs_file, write):
     assert notes.read_text() == "mine"
 
 
+def test_a_card_is_replaced_unless_someone_has_edited_it(command, pairs_file, tmp_path):
+    arguments = "train", pairs_file, "--recipe", "laro", *QUICKLY, "--overwrite", "--seed"
+    card = tmp_path / "out/README.md"
+    for seed in (1, 2):
+        assert command(*arguments, seed)[0] == 0 and f"Seed: {seed}" in card.read_text()
+    card.write_text(edited := "My notes.\n" + card.read_text())
+    assert "so it stays" in command(*arguments, 3)[2] and card.read_text() == edited
+
+
 def test_a_verbatim_model_gives_sentences_back_and_counts_the_held_out_ones(
     command, write, tmp_path
 ):
@@ -231,7 +246,8 @@ def test_a_verbatim_model_gives_sentences_back_and_counts_the_held_out_ones(
     dev, model = list(open_split(tmp_path, "dev")["text"]), onevec.load("out")
     exact = sum(a == b for a, b in zip(dev, model.decode(model.encode(dev)), strict=True))
     assert code == 0 and f"exact match: {exact} of {len(dev)} " in out and exact > 0.9 * len(dev)
-    assert "onevec search" not in out
+    assert "onevec search" not in out and "Training helped." in out
+    assert "no meaning to search by" in command("search", "fox", path, "--model", "out")[2]
 
     code, _, messages = command(
         "train", path, "--recipe", "bivase", "--from", "out", "--output", "b"

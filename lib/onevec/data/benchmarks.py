@@ -1,6 +1,7 @@
 """The test sets, public or from the sample. Each is a table with a column `language`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -47,11 +48,11 @@ class PublicBenchmarks:
     acceptability = staticmethod(tasks.public_acceptability)
     sentiment = staticmethod(tasks.public_sentiment)
 
-    def tatoeba(self) -> pd.DataFrame:
+    def tatoeba(self, languages: Iterable[str] = TATOEBA) -> pd.DataFrame:
         def pairs(code: str) -> pd.DataFrame:
             return _pairs(*(_file("tatoeba-test", side, f".{code}-eng.") for side in (code, "eng")))
 
-        return _by_language({language: pairs(code) for language, code in TATOEBA.items()})
+        return _by_language({language: pairs(TATOEBA[language]) for language in languages})
 
     def ntrex(self) -> pd.DataFrame:
         english = _file("ntrex", "en")
@@ -153,8 +154,8 @@ class SampleBenchmarks:
         rows = sample.table("labelled").iloc[number::3].rename(columns={"en": "english"})
         return rows.melt("english", languages, "language", "text")
 
-    def tatoeba(self) -> pd.DataFrame:
-        return self._third(0, ["hu", "es"])
+    def tatoeba(self, languages: Iterable[str] = TATOEBA) -> pd.DataFrame:
+        return self._third(0, [name for name in ("hu", "es") if name in languages])
 
     def ntrex(self) -> pd.DataFrame:
         return self._third(1, ["hu", "es"])
@@ -194,3 +195,11 @@ class SampleBenchmarks:
 
 
 BENCHMARKS = {"public": PublicBenchmarks, "sample": SampleBenchmarks}
+TASKS = ("tense", "somo", "acceptability", "sentiment")
+
+
+def build_task(name: str, language: str, seed: int, test_sets: str) -> pd.DataFrame:
+    source: Any = BENCHMARKS[test_sets]()
+    if build := {"tense": tasks.build_tense, "somo": tasks.build_somo}.get(name):
+        return build(source.annotated(language), seed)
+    return getattr(source, name)(language, seed)

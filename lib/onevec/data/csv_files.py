@@ -44,3 +44,9 @@ def csv_text(table: pd.DataFrame) -> str:
 def write_table(table: pd.DataFrame, path: Path) -> None:
     with replacing(path) as scratch:
         scratch.write_text(csv_text(table), "utf-8", newline="")
+
+
+def write_for_excel(table: pd.DataFrame, path: Path) -> None:
+    """Excel needs the BOM to read UTF-8."""
+    with replacing(path) as scratch:
+        scratch.write_text(csv_text(table), "utf-8-sig", newline="")

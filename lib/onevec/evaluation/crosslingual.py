@@ -28,8 +28,12 @@ def retrieval_hits(encoder: Encoder, pairs: pd.DataFrame) -> tuple[np.ndarray, n
 
 
 def rows_of(test_set: Any, language: str, rows: int = 0) -> pd.DataFrame:
-    """So many of a stored test set's rows (0: all), at random: the files are ordered by length."""
-    table = pd.read_parquet(test_set.files / "rows.parquet", filters=[("language", "==", language)])
+    """So many of a test set's rows (0: all), at random: the files are ordered by length."""
+    if isinstance(test_set, pd.DataFrame):
+        table = test_set[test_set["language"] == language]
+    else:
+        path = test_set.files / "rows.parquet"
+        table = pd.read_parquet(path, filters=[("language", "==", language)])
     return table.sample(rows, random_state=0) if 0 < rows < len(table) else table
 
 

@@ -41,10 +41,8 @@ def exact_matches(sentences: Sequence[str], decoded: Sequence[str]) -> np.ndarra
 def by_length(sentences: Sequence[str], decoded: Sequence[str]) -> pd.DataFrame:
     """Lengths are in words, since models differ in their tokens."""
     rows = pd.DataFrame({"text": sentences, "decoded": decoded})
-    rows["exact"], rows["words"] = (
-        exact_matches(*rows.to_numpy().T),
-        rows["text"].str.split().str.len(),
-    )
+    rows["exact"] = exact_matches(sentences, decoded)
+    rows["words"] = rows["text"].str.split().str.len()
     return pd.DataFrame(
         {
             "words": part["words"].mean(),

@@ -45,7 +45,8 @@ def pooled_vectors(encoder: Any, sentences: list[str]) -> dict[str, Any]:
     if not isinstance(encoder, SentenceModel):
         return {"encoder": encoder.encode(sentences)}
     model = encoder.autoencoder
-    pooled, first = np.empty((2, len(sentences), encoder.width), np.float32)
+    widths = encoder.width, model.architecture.width
+    pooled, first = (np.empty((len(sentences), width), np.float32) for width in widths)
     for rows, tokens in encoder.batches(sentences):
         states = token_states(model.encoder, tokens)
         pooled[rows] = model.latent(model.pooled(states, tokens)).mean.cpu()

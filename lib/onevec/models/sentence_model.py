@@ -28,9 +28,9 @@ READABLE_LENGTHS = (0.4, 2.0)  # as multiples of the usual one; beyond them, dec
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def _checked(sentences: Iterable[str]) -> list[str]:
+def checked(sentences: Iterable[str]) -> list[str]:
     if isinstance(sentences, str):
-        return _checked([sentences])
+        return checked([sentences])
     if getattr(sentences, "ndim", 1) != 1 or not isinstance(sentences, Iterable):
         raise OnevecError(f"Give a list or column of sentences, not a {type(sentences).__name__}.")
     texts = list(sentences)
@@ -123,20 +123,20 @@ class SentenceModel(nn.Module):
 
     def encode(self, sentences: Iterable[str], unit: bool = False) -> np.ndarray:
         """The posterior means, (n, width), or (width,) for a bare string. `unit`: of length 1."""
-        means = self._posterior(_checked(sentences)).mean
+        means = self._posterior(checked(sentences)).mean
         return _array(nn.functional.normalize(means) if unit else means, sentences)
 
     def posterior(self, sentences: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
         """Means and standard deviations."""
         self._require("posterior", gaussian=True)
-        mean, log_variance = self._posterior(_checked(sentences))
+        mean, log_variance = self._posterior(checked(sentences))
         assert log_variance is not None
         return _array(mean, sentences), _array((log_variance / 2).exp(), sentences)
 
     def outlier_score(self, sentences: Iterable[str]) -> np.ndarray:
         """The KL from the prior, in nats."""
         self._require("outlier_score", gaussian=True)
-        return _array(self._posterior(_checked(sentences)).kl().sum(-1), sentences)
+        return _array(self._posterior(checked(sentences)).kl().sum(-1), sentences)
 
     def _latents(self, vectors: np.ndarray, method: str = "decode") -> Tensor:
         try:
@@ -238,7 +238,7 @@ class SentenceModel(nn.Module):
     ) -> np.ndarray:
         """log p(sentence | vector) in nats, row by row. One vector serves all the sentences."""
         self._require("log_likelihood", decoder=True)
-        texts, number = _checked(sentences), self._language_number(language)
+        texts, number = checked(sentences), self._language_number(language)
         z = self._readable(self._latents(vectors, "log_likelihood"), number)
         if len(z) not in (1, len(texts)):
             raise OnevecError(f"There are {len(z)} vectors for {len(texts)} sentences.")

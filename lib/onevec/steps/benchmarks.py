@@ -10,20 +10,17 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from onevec.data import sample
 from onevec.data.corpus import open_split
+from onevec.evaluation import battery
 from onevec.evaluation.crosslingual import (
-    answer_ranks,
-    paired_cosines,
-    paraphrase_hits,
     retrieval_hits,
     rows_of,
     similarities,
-    spearman,
     xnli_scores,
 )
 from onevec.evaluation.encoders import trainable_copy
-from onevec.evaluation.intervals import bootstrap, mean_score
+from onevec.evaluation.intervals import mean_score
 from onevec.evaluation.models import Model
-from onevec.evaluation.probes import fit_probe, split_of
+from onevec.evaluation.probes import split_of
 from onevec.evaluation.scores import Scoreboard, predictions
 from onevec.steps.text import Text
 from onevec.steps.translation import Tests
@@ -107,30 +104,20 @@ def score_xnli(model: Model, xnli: Result, rows: int) -> dict[str, Any]:
 @stored("{model.name}-xquad")
 def score_xquad(model: Model, xquad: Result, rows: int) -> dict[str, Any]:
     encoder, board = _opened(model)
-    for language in ("es", "en"):
-        questions = rows_of(xquad, language, rows)
-        ranks = answer_ranks(encoder, questions)
-        recalls = {f"recall@{depth}": mean_score(ranks <= depth) for depth in (1, 5, 10)}
-        board.add("xquad", language, recalls | {"mrr": mean_score(1 / ranks)})
-        board.keep("xquad", language, rank=ranks)
-    return {**board.tables(), "paragraphs": questions["paragraph"].nunique()}
+    battery.questions(encoder, board, xquad, rows)
+    return {**board.tables(), "paragraphs": rows_of(xquad, "en", rows)["paragraph"].nunique()}
 
 
-def _topic_scores(board: Scoreboard, sib200: Result, predict: Callable[..., Any]) -> dict[str, Any]:
-    commonest = pd.Series(split_of(rows_of(sib200, "en"), "train")[1]).mode()[0]
-    for language in sib200["languages"]:
-        text, labels = split_of(rows_of(sib200, language), "test")
-        correct = predict(text) == labels
-        board.add("sib200", language, {"accuracy": mean_score(correct)})
-        board.keep("sib200", language, correct=correct)
-    return {**board.tables(), "majority_accuracy": np.mean(labels == commonest)}
+def _with_majority(board: Scoreboard, sib200: Result) -> dict[str, Any]:
+    train, test = (split_of(rows_of(sib200, "en"), split)[1] for split in ("train", "test"))
+    return {**board.tables(), "majority_accuracy": np.mean(test == pd.Series(train).mode()[0])}
 
 
 @stored("{model.name}-topics-frozen")
 def probe_topics(model: Model, sib200: Result) -> dict[str, Any]:
     encoder, board = _opened(model, "frozen")
-    pipeline, _ = fit_probe(encoder.encode, rows_of(sib200, "en"))
-    return _topic_scores(board, sib200, lambda text: pipeline.predict(encoder.encode(text)))
+    battery.topics(encoder, board, sib200)
+    return _with_majority(board, sib200)
 
 
 @stored("{model.name}-topics-finetuned")
@@ -141,27 +128,21 @@ def finetune_topics(
     text = [t for language in sib200["languages"] for t in rows_of(sib200, language)["text"]]
     encoder = trainable_copy(loaded, text)
     classifier, _ = fit_classifier(encoder, rows_of(sib200, "en"), finetuning, runtime)
-    return _topic_scores(board, sib200, classifier.predict)
+    battery.predicted_topics(classifier.predict, board, sib200)
+    return _with_majority(board, sib200)
 
 
 @stored("{model.name}-stsb")
 def score_stsb(model: Model, stsb: Result, rows: int) -> dict[str, Any]:
     encoder, board = _opened(model)
-    en, es = (rows_of(stsb, language, rows) for language in ("en", "es"))
-    for name, (left, right) in {"en": (en, en), "es": (es, es), "en-es": (en, es)}.items():
-        sides = encoder.encode(list(left["first"])), encoder.encode(list(right["second"]))
-        board.add(
-            "stsb", name, {"spearman": bootstrap(spearman, paired_cosines(*sides), en["score"])}
-        )
+    battery.similarity(encoder, board, stsb, rows)
     return board.tables()
 
 
 @stored("{model.name}-negation")
 def score_negation(model: Model, semantoneg: Result) -> dict[str, Any]:
     encoder, board = _opened(model)
-    hits = paraphrase_hits(encoder, rows_of(semantoneg, "en"))
-    board.add("semantoneg", "en", {"accuracy": mean_score(hits)})
-    board.keep("semantoneg", "en", correct=hits)
+    battery.negation(encoder, board, semantoneg)
     return board.tables()
 
 

@@ -5,11 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from onevec.evaluation.intervals import mean_score
+from onevec.evaluation import battery
 from onevec.evaluation.models import Model
-from onevec.evaluation.roundtrip import by_length, exact_matches, rebuilt, sentences_in
+from onevec.evaluation.roundtrip import sentences_in
 from onevec.evaluation.scores import Scoreboard
-from onevec.evaluation.translation import bleu_score
 from onevec.steps.text import read_test_set
 from onevec.study.results import Result
 from onevec.study.store import current, stored
@@ -23,12 +22,7 @@ def score_round_trip(
     board, lengths = Scoreboard(model, "round-trip-noisy" if noisy else "round-trip"), []
     for language in languages:
         sentences = sentences_in(test_set, language, rows)
-        decoded = rebuilt(loaded, sentences, noisy)
-        exact, bleu = exact_matches(sentences, decoded), bleu_score(decoded, sentences)
-        board.add(task, language, {"exact": mean_score(exact), "bleu": bleu})
-        board.keep(task, language, exact=exact)
-        names = {"model": model.name, "task": task, "language": language}
-        lengths.append(by_length(sentences, decoded).assign(**names))
+        lengths.append(battery.round_trip(loaded, board, task, language, sentences, noisy))
     return {**board.tables(), "lengths": pd.concat(lengths, ignore_index=True)}
 
 

@@ -12,19 +12,17 @@ from transformers import AutoTokenizer
 
 from onevec.data import sample
 from onevec.data.batching import TokenisedCorpus
-from onevec.data.benchmarks import BENCHMARKS
+from onevec.data.benchmarks import BENCHMARKS, TASKS, build_task
 from onevec.data.cleaning import Cleaning
 from onevec.data.corpus import Selection, build_corpus, open_split
 from onevec.data.sources import Source
-from onevec.data.tasks import LANGUAGES, build_somo, build_tense
+from onevec.data.tasks import LANGUAGES
 from onevec.data.text import key, normalise
 from onevec.data.tokenizer import train_tokenizer, write_tokens
 from onevec.evaluation.probes import Task
 from onevec.models.encoder import load_pretrained
 from onevec.study.results import Result
 from onevec.study.store import files, stored
-
-TASKS = ("tense", "somo", "acceptability", "sentiment")
 
 
 @stored("{name}-test-set")
@@ -44,13 +42,6 @@ def store_task(name: str, build: Callable[[], pd.DataFrame]) -> dict[str, Any]:
 
 def make_task(name: str, language: str, build: Callable[[], Any], batch_size: int = 0) -> Task:
     return Task(name, language, store_task(name, build), batch_size=batch_size)
-
-
-def build_task(name: str, language: str, seed: int, test_sets: str) -> pd.DataFrame:
-    source: Any = BENCHMARKS[test_sets]()
-    if build := {"tense": build_tense, "somo": build_somo}.get(name):
-        return build(source.annotated(language), seed)
-    return getattr(source, name)(language, seed)
 
 
 def built_in_tasks(selection: Selection, test_sets: str) -> list[Task]:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from onevec.data import sample
-from onevec.evaluation.crosslingual import retrieval_hits, rows_of
-from onevec.evaluation.intervals import mean_score
+from onevec.evaluation import battery
+from onevec.evaluation.crosslingual import rows_of
 from onevec.evaluation.models import Model, Trained
 from onevec.evaluation.scores import Scoreboard
 from onevec.evaluation.translation import translation_scores
@@ -20,10 +20,8 @@ def score_retrieval(
 ) -> dict[str, Any]:
     encoder, board = model.load(current().runtime), Scoreboard(model, "zero-shot")
     for language in languages:
-        into, back = retrieval_hits(encoder, rows_of(test_set, language, rows))
-        scores = {"accuracy": mean_score(into), "accuracy-from-english": mean_score(back)}
-        board.add(test_set["name"], language, scores)
-        board.keep(test_set["name"], language, into_english=into, from_english=back)
+        pairs = rows_of(test_set, language, rows)
+        battery.retrieval(encoder, board, test_set["name"], language, pairs)
     return board.tables()
 
 

@@ -1,6 +1,6 @@
 """Encoding a file of any length with any model, one chunk at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,32 @@ def open_encoder(model: Any, device: str) -> Any:
         from onevec.evaluation.encoders import PretrainedEncoder
 
         return PretrainedEncoder(str(model), str(choose_device(device)))
+
+
+def named_models(models: Any) -> dict[str, Any]:
+    """From one model, a list of them, or a dict that names them."""
+    if not isinstance(models, Mapping):
+        given = enumerate(models if isinstance(models, list | tuple) else [models], start=1)
+        models = {each if isinstance(each, str | Path) else f"model {n}": each for n, each in given}
+    if not models:
+        raise OnevecError("Give at least one model.")
+    return {str(name): model for name, model in models.items()}
+
+
+class Remembering:
+    """An encoder that encodes no sentence twice, for tests that share their text."""
+
+    def __init__(self, encoder: Any) -> None:
+        self.encoder, self.known = encoder, dict[str, np.ndarray]()
+
+    def encode(self, sentences: Iterable[str]) -> np.ndarray:
+        texts = list(sentences)
+        if new := [text for text in dict.fromkeys(texts) if text not in self.known]:
+            vectors, _ = encode_chunk(self.encoder, new)
+            self.known.update(
+                zip(new, vectors.toarray() if issparse(vectors) else vectors, strict=True)
+            )
+        return np.array([self.known[text] for text in texts])
 
 
 def chunks(sentences: Iterable[str]) -> Iterator[list[str]]:

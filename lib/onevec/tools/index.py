@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.utils.extmath import safe_sparse_dot
 
 from onevec.errors import OnevecError, listed
-from onevec.models.sentence_model import SentenceModel, _checked
+from onevec.models.sentence_model import SentenceModel, checked
 from onevec.tools.cache import VectorCache
 from onevec.tools.encoding import chunks, encode_chunk, open_encoder
 from onevec.tools.ngrams import Spelling
@@ -53,7 +53,7 @@ class Index:
     ) -> None:
         if isinstance(texts, str):
             raise OnevecError("Give a list of texts to search, and not one string.")
-        self.texts = _checked(texts)
+        self.texts = checked(texts)
         self._rows = np.flatnonzero([bool(text.strip()) for text in self.texts])
         if not len(self._rows):
             raise OnevecError("There are no texts to search.")
@@ -107,7 +107,7 @@ class Index:
 
     def scores(self, queries: Iterable[str]) -> np.ndarray:
         """(queries, texts). Higher is better, and a blank text has minus infinity."""
-        asked, done = _checked(queries), 0
+        asked, done = checked(queries), 0
         scores = np.full((len(asked), len(self.texts)), -np.inf, np.float32)
         for block, _ in self._blocks(asked):
             scores[done : done + len(block), self._rows] = block
@@ -118,7 +118,7 @@ class Index:
         """Each query's best texts: `query`, `rank` (from 1), `row` (from 0), `score` and `text`."""
         if not isinstance(top, int | np.integer) or top < 1:
             raise OnevecError(f"`top` is {top!r}, and must be a whole number of at least 1.")
-        asked = _checked(queries)
+        asked = checked(queries)
         found = [
             (asked[m.query], m.rank, m.row, m.score, self.texts[m.row])
             for m in self._matches(asked, top)
@@ -130,7 +130,7 @@ def search_rows(
     queries: list[str], texts: list[str], model: str, top: int, **options: Any
 ) -> list[Match]:
     """For the command, which skips blank queries, and warns once of the texts and the queries."""
-    queries = _checked(queries)
+    queries = checked(queries)
     numbers = [number for number, query in enumerate(queries) if query.strip()]
     with gathered() as of_texts:
         index = Index(texts, model, **options)

@@ -14,7 +14,7 @@ from onevec.data.task_files import SPLIT_NAMES, task_from_rows
 from onevec.data.tasks import SPLITS
 from onevec.data.text import identity, normalise, one_spelling
 from onevec.errors import OnevecError
-from onevec.models.sentence_model import _checked
+from onevec.models.sentence_model import checked
 
 MAX_CLASSES = 100
 MAX_ROWS = 200_000
@@ -67,7 +67,7 @@ def _paired(texts: Iterable[str], labels: Iterable[Any]) -> Rows:
     column = isinstance(labels, Iterable) and getattr(labels, "ndim", 1) == 1
     if isinstance(labels, str) or not column:
         raise OnevecError("Give a list or column of labels, one for each text.")
-    sentences = [text.strip() for text in _checked(texts)]
+    sentences = [text.strip() for text in checked(texts)]
     classes = ["" if pd.isna(label) else str(label).strip() for label in labels]
     if len(sentences) != len(classes):
         raise OnevecError(f"There are {len(sentences):,} texts and {len(classes):,} labels.")

@@ -13,20 +13,27 @@ from IPython.display import HTML, display
 
 from onevec import markup, places
 from onevec.data import tables
-from onevec.data.csv_files import csv_text
+from onevec.data.csv_files import write_for_excel
 from onevec.data.spelling import foreign_rows
 from onevec.data.tables import Reading, Table
 from onevec.data.text import key
 from onevec.errors import OnevecError
-from onevec.files import check_replaces_only, replacing
+from onevec.files import check_replaces_only
 from onevec.models.sentence_model import SentenceModel
+from onevec.tools import evaluation_report
 from onevec.tools.parameters import Doubts
 
 EXAMPLES = places.USES / "examples"
 MAX_ROWS = 200_000
 SHOWN_ROWS = 10
-# How the four notebooks' outputs begin. No other file is replaced.
-OPENINGS = ("query,rank,row,", "margin,cosine,", "row,text,label,predicted,", "row,text,status,")
+# How the notebooks' outputs begin. No other file is replaced.
+OPENINGS = (
+    "query,rank,row,",
+    "margin,cosine,",
+    "row,text,label,predicted,",
+    "row,text,status,",
+    evaluation_report.OPENING,
+)
 
 
 def say(words: str) -> None:
@@ -148,9 +155,7 @@ def output_path(name: str, *inputs: Input) -> Path:
 
 
 def write(rows: pd.DataFrame, path: Path) -> None:
-    with replacing(path) as scratch:
-        # Excel needs the BOM to read UTF-8.
-        scratch.write_text(csv_text(rows), "utf-8-sig", newline="")
+    write_for_excel(rows, path)
     say(f"Wrote {len(rows):,} rows to {path.name}.")
 
 

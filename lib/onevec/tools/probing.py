@@ -1,8 +1,7 @@
 """The frozen probe on the user's labelled sentences, for any models and the floors."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from onevec.errors import OnevecError, listed
 from onevec.evaluation.encoders import CharacterTfidf
 from onevec.evaluation.probes import fit_probe, split_of
 from onevec.models.sentence_model import SentenceModel
-from onevec.tools.encoding import chunks, encode_chunk, open_encoder
+from onevec.tools.encoding import chunks, encode_chunk, named_models, open_encoder
 from onevec.tools.labelled import Labelled, from_lists
 from onevec.tools.notices import Notices
 from onevec.tools.report import Report, report_of
@@ -58,20 +57,6 @@ def _predict(lookup: Lookup, task: pd.DataFrame) -> np.ndarray:
     return head.predict(lookup(split_of(task, "test")[0]))
 
 
-def _named(models: Any) -> dict[str, Any]:
-    if isinstance(models, Mapping):
-        named = {str(name): model for name, model in models.items()}
-    else:
-        listed = models if isinstance(models, list | tuple) else [models]
-        named = {
-            str(model) if isinstance(model, str | Path) else f"model {number}": model
-            for number, model in enumerate(listed, start=1)
-        }
-    if not named or {TFIDF, UNTRAINED} & set(named):
-        raise OnevecError("Give at least one model, and none with the name of a floor.")
-    return named
-
-
 def _untrained(models: Iterable[Any], seed: int) -> SentenceModel | None:
     for model in models:
         if isinstance(model, SentenceModel) and not model.architecture.start:
@@ -88,7 +73,9 @@ def _places(data: Labelled, whose: str, sentences: list[int]) -> str:
 
 def probe_labelled(data: Labelled, models: Any, seed: int, device: str) -> Report:
     task, lookups = data.task, {}
-    encoders = {name: open_encoder(model, device) for name, model in _named(models).items()}
+    if {TFIDF, UNTRAINED} & set(named := named_models(models)):
+        raise OnevecError("Give no model the name of a floor.")
+    encoders = {name: open_encoder(model, device) for name, model in named.items()}
     for name, encoder in encoders.items():
         lookups[name], notices = _encoded(encoder, task)
         notices.warn(partial(_places, data, f" (model: {name})" * (len(encoders) > 1)))

@@ -1,8 +1,10 @@
 """What `onevec train` trains: each recipe, at the best settings that we know."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+from math import inf
+from typing import NamedTuple
 
 from onevec.data.batching import Batching
 from onevec.models.architecture import UNNAMED_TARGET, Architecture
@@ -18,11 +20,35 @@ DECODER_BATCH_TOKENS = 1024
 _optimisation = partial(Optimisation, optimizer="muon", embedding_rate_factor=3.0, evaluations=4)
 
 
+class Size(NamedTuple):
+    vocabulary: int
+    width: int
+    layers: int
+    feed_forward: int
+    batch_tokens: int
+    passes: int = 0
+    steps: int = 0  # in place of the passes
+
+
+SIZES = {  # by the most bytes of text; a larger model would read too little within `max_flops`
+    200_000: Size(1024, 128, 2, 256, 1024, 30),
+    2_000_000: Size(4096, 256, 2, 512, 2048, 12),
+    inf: Size(8192, 256, 2, 512, 4096, 6),
+}
+# Scrambling makes new text without end, so the steps depend on the vocabulary alone.
+VERBATIM_SIZES = {
+    200_000: Size(1024, 128, 1, 256, 2048, steps=600),
+    2_000_000: Size(4096, 128, 1, 256, 2048, steps=1200),
+    inf: Size(8192, 128, 1, 256, 2048, steps=2400),
+}
+
+
 @dataclass(frozen=True)
 class Recipe:
     architecture: Architecture  # its sizes are chosen from the text
     stages: Callable[..., list[Stage]]
     max_flops: float  # useful arithmetic in one training: about 45 minutes of two cores in fp32
+    sizes: dict[float, Size] = field(default_factory=SIZES.copy)
 
     @property
     def paired(self) -> bool:
@@ -61,16 +87,20 @@ def _with_ranking(batch_tokens: int, seed: int, steps: int, continuing: bool) ->
 
 def _rebuilding(batch_tokens: int, seed: int, steps: int, continuing: bool) -> list[Stage]:
     # A low price keeps some noise on the vector, so that one that is a little off still decodes.
-    loss, batching = Reconstruction() + 0.03 * KL(1.0), Batching(min(batch_tokens, 2048))
+    loss = Reconstruction() + Ramp(0.001 * continuing, 0.001, between=(0.1, 0.5)) * KL()
     rate = CONTINUING_RATE if continuing else 4e-3
-    return [Stage(loss, batching, _optimisation(steps, rate, seed=seed))]
+    optimisation = _optimisation(steps, rate, embedding_rate_factor=6.0, seed=seed)
+    return [Stage(loss, Batching(batch_tokens, scrambled_share=0.6), optimisation)]
 
 
 _VERBATIM = Architecture(
-    layers=1,
+    heads=2,
+    max_tokens=170,
     dropout=0.0,
     pooling="rotary",
     latent_width=1024,
+    slot_width=6,
+    decoder_layers=1,
     decoder="transformer",
     reading="rotary",
 )
@@ -86,5 +116,5 @@ RECIPES = {
     "bivase": Recipe(Architecture(dropout=0.0, latent_norm=True), _four_phases, 140e12),
     "laro": Recipe(replace(_TRANSLATOR, latent="point"), _translation, 105e12),
     "vlaro": Recipe(_TRANSLATOR, _with_ranking, 140e12),
-    "verbatim": Recipe(_VERBATIM, _rebuilding, 70e12),
+    "verbatim": Recipe(_VERBATIM, _rebuilding, 10e12, VERBATIM_SIZES),
 }

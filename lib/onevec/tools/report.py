@@ -1,22 +1,24 @@
 """What a probe found: its scores, and a prediction for each row, to print or to save."""
 
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import precision_recall_fscore_support
 
-from onevec.data.csv_files import csv_text
+from onevec.data.csv_files import write_for_excel
 from onevec.errors import OnevecError
 from onevec.evaluation.intervals import bootstrap, mcc, mcc_difference
-from onevec.files import check_replaces_only, contents, replacing
+from onevec.files import check_replaces_only, contents
 from onevec.tools.labelled import Labelled
 
 FILES = {  # and how each begins
     "scores.csv": "model,mcc,ci_low,",
     "classes.csv": "model,label,precision,",
     "predictions.csv": "source,row,text,label,use,",
+    "comparisons.csv": "model,other,lead,",
 }
 
 
@@ -26,6 +28,7 @@ class Report:
     scores: pd.DataFrame  # a row for each model and floor
     classes: pd.DataFrame  # for each of those and each class
     predictions: pd.DataFrame  # for each row that was given
+    comparisons: pd.DataFrame  # for each two models
 
     def __repr__(self) -> str:
         scores = pd.DataFrame(
@@ -43,16 +46,20 @@ class Report:
         f1 = self.classes.pivot(index=["label", "n"], columns="model", values="f1")
         f1 = f1[list(self.scores["model"])].rename_axis(index=["class", "tested"], columns=None)
         by_class = f1.reset_index(allow_duplicates=True).to_string(index=False, float_format="%.3f")
-        return f"{self.summary}\n{scores.to_string(index=False)}\n\nF1 of each class:\n{by_class}"
+        leads = "".join(
+            f"\n{row.model} leads {row.other} by {row.lead:+.3f} [{row.lead_low:+.3f}, "
+            f"{row.lead_high:+.3f}]{', which may be chance' * (row.lead_low <= 0)}."
+            for row in self.comparisons.itertuples()
+        )
+        table = scores.to_string(index=False)
+        return f"{self.summary}\n{table}{leads}\n\nF1 of each class:\n{by_class}"
 
     def save(self, folder: str | Path) -> None:
-        """Write the three tables as CSV files that are safe to open in a spreadsheet."""
+        """Write the tables as CSV files that are safe to open in a spreadsheet."""
         folder = Path(folder).expanduser()
         check_output(folder, [])
-        for name, table in zip(FILES, (self.scores, self.classes, self.predictions), strict=True):
-            with replacing(folder / name) as scratch:
-                # Excel needs the BOM to read UTF-8.
-                scratch.write_text(csv_text(table), "utf-8-sig", newline="")
+        for name in FILES:
+            write_for_excel(getattr(self, name.removesuffix(".csv")), folder / name)
 
 
 def check_output(folder: Path, inputs: list[Path]) -> None:
@@ -89,6 +96,18 @@ def _scores(true: np.ndarray, chosen: dict[str, np.ndarray], floors: list[str]) 
     return pd.DataFrame(rows, columns=names)
 
 
+def _comparisons(
+    true: np.ndarray, chosen: dict[str, np.ndarray], floors: list[str]
+) -> pd.DataFrame:
+    """Each model's paired lead over each that has a lower MCC."""
+    ranked = sorted((n for n in chosen if n not in floors), key=lambda n: -mcc(true, chosen[n]))
+    rows = [
+        (better, worse, *mcc_difference(true, chosen[better], chosen[worse]))
+        for better, worse in combinations(ranked, 2)
+    ]
+    return pd.DataFrame(rows, columns=["model", "other", "lead", "lead_low", "lead_high", "n"])
+
+
 def _classes(true: np.ndarray, chosen: dict[str, np.ndarray], labels: np.ndarray) -> pd.DataFrame:
     parts = []
     for name, predicted in chosen.items():
@@ -112,4 +131,4 @@ def report_of(data: Labelled, predicted: pd.DataFrame, floors: list[str]) -> Rep
     by_row = predicted.reindex(data.rows["sentence"], fill_value="").set_axis(data.rows.index)
     predictions = data.rows.drop(columns="sentence").join(by_row.astype(str).add_prefix("by "))
     scores, classes = _scores(true, chosen, floors), _classes(true, chosen, labels)
-    return Report(_summary(task), scores, classes, predictions)
+    return Report(_summary(task), scores, classes, predictions, _comparisons(true, chosen, floors))

@@ -2,12 +2,11 @@
 
 import shutil
 import sys
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 import transformers
@@ -29,7 +28,8 @@ from onevec.models.folder import check_replaceable
 from onevec.models.location import DESCRIPTION, find_folder
 from onevec.models.sentence_model import SentenceModel
 from onevec.tools.corpora import TEXT
-from onevec.tools.recipes import Recipe
+from onevec.tools.outcome import CARD, outcome, write_card
+from onevec.tools.recipes import RECIPES, Recipe
 from onevec.training import loop
 from onevec.training.pretraining import Pretraining, Stage
 from onevec.training.runtime import Runtime
@@ -45,22 +45,6 @@ SPELLING_ROWS = 200_000
 CHECKPOINT_SECONDS = 20
 RULES = Cleaning(min_characters=1)
 CONTINUING_PASSES = 4  # going on from a model, fewer passes keep more of what it knows
-
-
-class Size(NamedTuple):
-    vocabulary: int
-    width: int
-    layers: int
-    feed_forward: int
-    batch_tokens: int
-    passes: int
-
-
-SIZES = {  # by the most bytes of text; a larger model would read too little within `max_flops`
-    200_000: Size(1024, 128, 2, 256, 1024, 30),
-    2_000_000: Size(4096, 256, 2, 512, 2048, 12),
-    float("inf"): Size(8192, 256, 2, 512, 4096, 6),
-}
 
 
 @dataclass(frozen=True)
@@ -125,6 +109,7 @@ def _adapted(files: Path, folder: Path, architecture: Architecture) -> dict[str,
         raise OnevecError("The recipe verbatim and a verbatim start go only with each other.")
     kept = ["width", "layers", "heads", "feed_forward", "embedding_width", "max_tokens", "start"]
     kept += ["pooling", "decoder_layers", "share_embeddings"]
+    kept += ["latent_width", "slot_width"] * (architecture.pooling == "rotary")
     sizes = {name: getattr(start.architecture, name) for name in kept}
     normed = start.architecture.latent_norm and architecture.latent != "point"
     torch.manual_seed(0)
@@ -157,9 +142,9 @@ def _untrained(files: Path, architecture: Architecture, tokens: Step, seed: int)
 def _trained(files: Path, start: Step, tokens: Step, stage: Stage, runtime: Runtime) -> Any:
     model = SentenceModel.load(start.model)
     objective = Pretraining(model.autoencoder, stage, tokens.files)
-    history = loop.train(objective, stage.optimisation, runtime, files / "training")
+    loop.train(objective, stage.optimisation, runtime, files / "training")
     model.save(files / "model")
-    return {"dev": history.query("split == 'dev'").dropna(axis=1).to_dict("records")}
+    return {}
 
 
 def _steps(recipe: Recipe, start: Step, tokens: Step, stage: Stage, passes: int) -> int:
@@ -192,7 +177,7 @@ def _train(
     seed: int,
     runtime: Runtime,
 ) -> tuple[Step, list[Step]]:
-    """The corpus and the stages. Each lies under a key of what was asked for."""
+    """The corpus, and the models from start to end. Each lies under a key of what was asked."""
     asked = {
         "text": [source.identity() for source in sources],
         "seed": seed,
@@ -208,10 +193,9 @@ def _train(
     )
     corpus = _step(place("corpus"), _corpus, sources, selection)
     _account_for(corpus.values, recipe.paired)
-    size = next(size for most, size in SIZES.items() if corpus.values["bytes"] <= most)
-    layers = min(size.layers, recipe.architecture.layers)
+    size = next(size for most, size in recipe.sizes.items() if corpus.values["bytes"] <= most)
     architecture = replace(
-        recipe.architecture, width=size.width, layers=layers, feed_forward=size.feed_forward
+        recipe.architecture, width=size.width, layers=size.layers, feed_forward=size.feed_forward
     )
     adapted = _step(place("start"), _adapted, start, architecture) if start else None
     limits = architecture.max_tokens, size.vocabulary
@@ -222,6 +206,7 @@ def _train(
     done = [adapted or _step(place("start"), _untrained, architecture, tokens, seed)]
     stages = partial(recipe.stages, size.batch_tokens, seed, continuing=bool(adapted))
     passes = CONTINUING_PASSES if adapted else size.passes
+    steps = steps or (0 if adapted else size.steps)
     steps = steps or _steps(recipe, done[0], tokens, stages(MIN_STEPS)[-1], passes)
     _say(f"Training for {steps:,} steps. If it stops, the same command goes on from where it was.")
     plan = stages(steps)
@@ -230,7 +215,7 @@ def _train(
         done.append(
             _step(place(f"stage-{number}", plan), _trained, done[-1], tokens, stage, runtime)
         )
-    return corpus, done[1:]
+    return corpus, done
 
 
 def _learn_spelling(model: SentenceModel, corpus: Step, paired: bool) -> None:
@@ -240,30 +225,20 @@ def _learn_spelling(model: SentenceModel, corpus: Step, paired: bool) -> None:
     learn_spelling(model.tokenizer, sides, sides[-1])
 
 
-def _dev_score(stages: list[Step], rows: int) -> str:
-    first, last = (stages[n].values["dev"][n] for n in (0, -1))
-    if "retrieval_error" in last:
-        return (
-            f"Dev retrieval accuracy: {1 - last['retrieval_error']:.3f} among {rows:,} pairs "
-            f"(before training: {1 - first['retrieval_error']:.3f})."
-        )
-    return (
-        f"Dev reconstruction loss: {last['reconstruction']:.1f} nats a sentence over {rows:,} "
-        f"(before training: {first['reconstruction']:.1f}), with a KL of {last['kl']:.1f}."
-    )
-
-
-def _exact_match(model: SentenceModel, corpus: Step) -> str:
-    sentences = list(open_split(corpus.files, "dev")["text"])
-    with warnings.catch_warnings(action="ignore"):  # a sentence that is cut counts as a miss
-        decoded = model.decode(model.encode(sentences))
-    exact = sum(map(str.__eq__, sentences, decoded))
-    return f"Dev exact match: {exact:,} of {len(sentences):,} sentences come back as they were."
+def _facts(name: str, sources: list[Source], corpus: Step, start: str | None, seed: int) -> Any:
+    files = dict.fromkeys(path.name for source in sources for path in source.local_paths())
+    return {
+        "Recipe": name,
+        "Start": Path(start).name if start else "random weights",
+        "Text": f"{corpus.values['train']:,} rows of {', '.join(files)}",
+        "Seed": str(seed),
+        "Version": f"onevec {__version__}",
+    }
 
 
 def train(
     sources: list[Source],
-    recipe: Recipe,
+    name: str,
     output: Path,
     start: str | None = None,
     steps: int = 0,
@@ -271,7 +246,7 @@ def train(
     overwrite: bool = False,
     device: str = "auto",
 ) -> str:
-    """Train, save the model at `output`, and return its dev score in words."""
+    """Train the recipe of this name, save the model at `output`, and say whether it helped."""
 
     def check_output() -> None:
         check_replaceable(output)
@@ -282,6 +257,7 @@ def train(
             raise OnevecError(f"{output} holds a model. Choose another --output, or --overwrite.")
 
     check_output()
+    recipe = RECIPES[name]
     targets = tuple(dict.fromkeys(name for source in sources for name in source.languages[1:]))
     recipe = replace(recipe, architecture=replace(recipe.architecture, target_languages=targets))
     start_folder = find_folder(start) if start else None
@@ -297,11 +273,13 @@ def train(
                 shutil.rmtree(work, ignore_errors=True)
             raise
         check_output()
-        model = SentenceModel.load(stages[-1].model)
-        _learn_spelling(model, corpus, recipe.paired)
+        before, model = (SentenceModel.load(stages[n].model, runtime.device) for n in (0, -1))
+        if model.architecture.pooling != "rotary":  # which carries any letters
+            _learn_spelling(model, corpus, recipe.paired)
+        origin = SentenceModel.load(start_folder, runtime.device) if start_folder else None
+        score = outcome(before, model, open_split(corpus.files, "dev").to_pandas(), origin)
         model.save(output)
-        score = _dev_score(stages, corpus.values["dev"])
-        if model.architecture.pooling == "rotary":
-            score += "\n" + _exact_match(model, corpus)
+        if not write_card(output, _facts(name, sources, corpus, start, seed), score):
+            _say(f"{output / CARD} is not as onevec wrote it, so it stays, without these scores.")
     shutil.rmtree(work, ignore_errors=True)
     return score

@@ -79,7 +79,7 @@ class Augmenter:
         if rng.random() >= self.settings.scrambled_share:
             return sentences
         # The last positions are in the longest rows alone, so the limit is drawn more often.
-        length = min(int(rng.integers(3, 1.1 * self.max_tokens + 1)), self.max_tokens)
+        length = min(int(rng.integers(3, int(1.1 * self.max_tokens) + 1)), self.max_tokens)
         rows = scramble(sentences, length, self.vocabulary, rng)
         return rows if len(rows) >= min_rows else sentences
 

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +14,6 @@ import pandas as pd
 import torch
 from accelerate.utils import send_to_device
 from torch import Tensor, nn
-from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from onevec.errors import Diverged
@@ -149,6 +149,15 @@ def _mean(steps: list[dict[str, float]]) -> dict[str, float]:
     return dict(zip(steps[0], table.mean(0).tolist(), strict=True))
 
 
+def _board(folder: Path, first_step: int) -> Any:
+    """TensorBoard comes with the `study` extra, and training does without it."""
+    if not find_spec("tensorboard"):
+        return None
+    from torch.utils.tensorboard import SummaryWriter
+
+    return SummaryWriter(folder / "tensorboard", purge_step=first_step)
+
+
 def _diverged(step: int, checkpoint: Path | None) -> Diverged:
     kept = (
         f"The last good checkpoint is {checkpoint}." if checkpoint and checkpoint.exists() else ""
@@ -185,7 +194,7 @@ def train(
         math.ceil(settings.steps * n / settings.evaluations)
         for n in range(1, settings.evaluations + 1)
     }
-    board = SummaryWriter(folder / "tensorboard", purge_step=done + 1) if main and folder else None
+    board = _board(folder, done + 1) if main and folder else None
 
     def record(split: str, figures: dict[str, float], **more: float) -> None:
         history.append({"split": split, "step": done, **figures, **more})

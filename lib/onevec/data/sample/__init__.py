@@ -11,7 +11,7 @@ LANGUAGES = ("en", "hu", "es")
 
 
 def table(name: str) -> pd.DataFrame:
-    """One of `training`, `labelled`, `similarity`, `questions`, `greetings` and `edits`."""
+    """The file of this name, such as `training` or `labelled`."""
     header, *rows = (line.split("\t") for line in read_lines(FOLDER / f"{name}.tsv"))
     return pd.DataFrame(rows, columns=header)
 

@@ -1,10 +1,6 @@
-"""The command line. Each command imports what it needs, so that `--help` is instant."""
+"""The commands for a user's files and models."""
 
-import io
-import json
 import re
-import sys
-import warnings
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,23 +10,7 @@ import typer
 from onevec.data.tables import Reading, read_sentences, shared_reading
 from onevec.errors import OnevecError
 
-app = typer.Typer(
-    help="A reproducible study of models that squeeze a sentence into one vector.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-)
-
-ParamsName = Annotated[
-    str, typer.Argument(metavar="PARAMS", help="A params file, or a profile's name.")
-]
-Changes = Annotated[
-    list[str] | None, typer.Option("--set", "-p", metavar="NAME=VALUE", help="Change a parameter.")
-]
-OutputFolder = Annotated[
-    Path | None,
-    typer.Option(help="The run's folder. Default: runs/, the name of PARAMS, and any changes."),
-]
+app = typer.Typer()
 
 FILE_HELP = "Text with a sentence a line, or a table. It may be compressed."
 Model = Annotated[str, typer.Option(help="A model's folder, or its name on the Hub.")]
@@ -53,39 +33,11 @@ Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds the split a
 UTF_8 = "utf-8-sig"
 
 
-class Suite(StrEnum):
-    speed = "speed"
-    convergence = "convergence"
-    models = "models"
-    corpora = "corpora"
-
-
 class Recipe(StrEnum):
     bivase = "bivase"
     laro = "laro"
     vlaro = "vlaro"
     verbatim = "verbatim"
-
-
-def _resolved(params: str, changes: list[str] | None, output: Path | None) -> dict[str, Any]:
-    from onevec.study.params import PROFILES, departures, parse_yaml, read_params, resolve, run_name
-
-    given, settings = dict[str, Any](), read_params(params)
-    for change in changes or []:
-        name, equals, value = change.partition("=")
-        if not equals:
-            raise OnevecError(f"Write a change as NAME=VALUE, and not as {change!r}.")
-        given[name.strip()] = parse_yaml(value, change) if value else ""
-    if params not in PROFILES:  # a file names its run, as a profile does
-        changed = {
-            n: v
-            for n, v in departures(resolve({"settings": settings} | given)).items()
-            if n in given
-        }
-        settings = {"output_dir": f"runs/{run_name(Path(params).stem, changed)}"} | settings
-    elif "profile" in given:  # whose settings then replace these
-        settings = {}
-    return resolve({"settings": settings} | given | ({"output_dir": str(output)} if output else {}))
 
 
 def _queries(path: Path, column: str | None, reading: Reading) -> list[str]:
@@ -248,10 +200,9 @@ def train(
     from onevec.tools import corpora, training
     from onevec.tools.recipes import RECIPES
 
-    chosen = RECIPES[recipe]
-    find = corpora.pair_sources if chosen.paired else corpora.sentence_sources
+    find = corpora.pair_sources if RECIPES[recipe].paired else corpora.sentence_sources
     sources = find(files, column or [], Reading(encoding, header, quoted, sheet, separator))
-    typer.echo(training.train(sources, chosen, output, start, steps or 0, seed, overwrite, device))
+    typer.echo(training.train(sources, recipe, output, start, steps or 0, seed, overwrite, device))
     first_try = corpora.search_command(sources[0], output)
     if recipe == Recipe.verbatim:  # whose vectors are of no use for search
         first_try = (
@@ -261,140 +212,38 @@ def train(
 
 
 @app.command()
-def run(
-    params: ParamsName,
-    only: Annotated[
-        str | None, typer.Option(metavar="CHAPTER", help="Execute one chapter, and build no book.")
+def evaluate(
+    models: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="MODEL...", help="Folders or Hub names.", show_default="bundled"),
     ] = None,
-    fresh: Annotated[
-        bool, typer.Option("--fresh", help="Delete the folder's stored results first.")
-    ] = False,
-    output: OutputFolder = None,
-    changes: Changes = None,
-) -> None:
-    """Execute the notebooks, and build that run's book."""
-    resolved = _resolved(params, changes, output)
-    from onevec_book.book import run_study
-
-    typer.echo(f"{'The notebook' if only else 'The book'} is at {run_study(resolved, only, fresh)}")
-
-
-@app.command()
-def pretrain(
-    params: ParamsName,
-    model: Annotated[
-        list[str] | None, typer.Option(help="Default: every model, and the variants.")
+    output: Annotated[Path, typer.Option(help="The CSV file to write.")] = Path("evaluation.csv"),
+    pairs: Annotated[
+        list[Path] | None,
+        typer.Option(help="Score these pairs instead: a table or, given twice, aligned files."),
     ] = None,
-    probe: Annotated[bool, typer.Option("--probe", help="Also probe BiVaSE on the tasks.")] = False,
-    output: OutputFolder = None,
-    changes: Changes = None,
+    test_sets: Annotated[
+        str, typer.Option(help="public, or sample for stand-ins that need no download.")
+    ] = "public",
+    column: Annotated[
+        list[str] | None, typer.Option(help="Of the pairs: the source, then the target.")
+    ] = None,
+    encoding: Encoding = UTF_8,
+    header: Header = None,
+    quoted: Quoted = None,
+    separator: Separator = None,
+    sheet: Sheet = "",
+    device: Device = "auto",
 ) -> None:
-    """Execute the training chapters with no kernel, alone or under torchrun."""
-    resolved = _resolved(params, changes, output)
-    from onevec_book.pretraining import pretrain
+    """Give models the study's tests, and print their scores beside the published ones."""
+    from onevec.tools import corpora, evaluating, evaluation_report
 
-    for name, folder in pretrain(resolved, model or [], probe).items():
-        typer.echo(f"{name} is at {folder}")
-
-
-@app.command()
-def prepare(
-    params: ParamsName,
-    output: Annotated[Path, typer.Option(help="A new folder, for the parameter `prepared`.")],
-    changes: Changes = None,
-) -> None:
-    """Write BiVaSE's tokens and the tasks, for a machine that has no network or data."""
-    resolved = _resolved(params, changes, None)
-    from onevec_book.pretraining import prepare
-
-    prepare(resolved, output)
-    typer.echo(f"Wrote {output}. Give it to `onevec pretrain` as -p prepared={output}.")
-
-
-@app.command()
-def compare(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="The runs' folders.")],
-    output: Annotated[Path, typer.Option(help="For the scores and the curves.")] = Path(
-        "runs/comparison"
-    ),
-) -> None:
-    """Print how runs differ in their parameters and scores, and draw their curves together."""
-    from onevec_book.comparison import compare
-
-    found = compare(*runs)
+    evaluation_report.check_output(output, pairs or [])
+    own: dict[str, Any] = {}
+    if pairs:
+        reading = Reading(encoding, header, quoted, sheet, separator)
+        own = evaluating.read_pairs(corpora.pair_sources(pairs, column or [], reading))
+    found = evaluating.evaluate(models or ["bundled"], test_sets=test_sets, device=device, **own)
+    typer.echo(str(found))
     found.save(output)
-    typer.echo(f"{found}\nWrote tables/scores.csv and figures/curves.png to {output}.")
-
-
-@app.command()
-def stamp() -> None:
-    """Say that the edits to the notebooks' cells change no result of the published run."""
-    from onevec.study import project, record, stamps
-
-    record.published_record()
-    typer.echo(f"Stamped: {', '.join(stamps.stamp(project.RESULTS)) or 'nothing had changed'}.")
-
-
-@app.command()
-def publish(
-    folder: Annotated[Path, typer.Argument(help="A finished run, such as runs/laptop.")],
-    unfinished: Annotated[
-        bool, typer.Option("--unfinished", help="Only keep its finished results, to go on from.")
-    ] = False,
-) -> None:
-    """Make a run the published one: copy its small results into book/results."""
-    from onevec.study import project
-    from onevec_book import publishing
-
-    if not project.IN_CHECKOUT:
-        raise OnevecError("Publishing changes book/results, and so needs a checkout of onevec.")
-    count = (publishing.publish_unfinished if unfinished else publishing.publish)(folder)
-    typer.echo(f"Published {count} results to {project.RESULTS}")
-
-
-@app.command()
-def book() -> None:
-    """Build the published book into book/_build/html. It needs no data and computes nothing."""
-    from onevec_book.book import published_book
-
-    typer.echo(f"The book is at {published_book()}")
-
-
-@app.command()
-def bench(
-    suite: Annotated[Suite, typer.Argument(help="All but speed take many minutes.")] = Suite.speed,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    params: Annotated[
-        str,
-        typer.Option(
-            help="A file or profile, for sizes. Default: laptop, or quick for convergence."
-        ),
-    ] = "",
-    changes: Changes = None,
-    rounds: Annotated[int, typer.Option(min=1, help="speed: more rounds, steadier ratios.")] = 1,
-    peer: Annotated[
-        str, typer.Option(help="speed: a sentence-transformers model to compare with.")
-    ] = "",
-    model: Annotated[list[str] | None, typer.Option(help="models: which. Default: all.")] = None,
-    sentences: Annotated[
-        list[int] | None, typer.Option(min=100, help="corpora: sizes. Default: 1M and 10M.")
-    ] = None,
-) -> None:
-    """Measure speed as ratios, with both sides interleaved in one run."""
-    params = params or ("quick" if suite == Suite.convergence else "laptop")
-    resolved = _resolved(params, changes, None)
-    from onevec_bench.report import as_text, benchmark
-
-    report = benchmark(resolved, suite, rounds, peer, model or [], sentences or [10**6, 10**7])
-    typer.echo(json.dumps(report, indent=1) if as_json else as_text(report))
-
-
-def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a sentence's script
-        sys.stdout.reconfigure(errors="backslashreplace")
-    warnings.formatwarning = lambda message, *place, **more: f"Warning: {message}\n"
-    try:
-        app(prog_name="onevec")
-    except (OnevecError, OSError) as error:
-        typer.echo(f"Error: {error}", err=True)
-        sys.exit(1)
+    typer.echo(f"Wrote {output}.", err=True)
