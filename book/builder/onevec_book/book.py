@@ -16,6 +16,7 @@ import yaml
 from onevec import ownership
 from onevec.errors import OnevecError
 from onevec.files import only_run, read_json
+from onevec.models.location import VERBATIM
 from onevec.study import measurements, notebooks, params, project, runner, stamps
 from onevec.study.record import published_record
 from onevec_book.bundle import CARD
@@ -89,6 +90,7 @@ def _write_sources(resolved: dict[str, Any], executed: list[Path], source: Path)
     left_out = shutil.ignore_patterns("_build", "builder", "results", "rules.yaml", "templates")
     shutil.copytree(project.BOOK, source, ignore=left_out)
     shutil.copy(CARD, source / "bundled-card.md")
+    shutil.copy(VERBATIM / CARD.name, source / "shipped-verbatim-card.md")
     (source / "guide" / "parameters.md").write_text(parameter_page(), "utf-8")
     environment, steps = templates(resolved), results_by_chapter(executed)
     facts = environment.globals.get("f")

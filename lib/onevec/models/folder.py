@@ -203,7 +203,8 @@ def _read_encoder(folder: Path) -> Any:
     with _no_progress_bars():
         if has_8_bits(path := folder / "model.safetensors"):
             config = AutoConfig.from_pretrained(folder)
-            encoder, report = MODEL_MAPPING[type(config)].from_pretrained(
+            kind: Any = MODEL_MAPPING[type(config)]
+            encoder, report = kind.from_pretrained(
                 None, config=config, state_dict=read_weights(path), output_loading_info=True
             )
         else:
