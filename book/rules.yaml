@@ -112,8 +112,8 @@ The round trip:
 - id: rebuilds
   claim: The study's models give back an ordinary sentence
   measure: >-
-    The share of English NTREX sentences that come back exactly from their mean, for BiVaSE, LARO,
-    V-LARO and the bundled model.
+    The share of English NTREX sentences that come back exactly from their mean, for BiVaSE, LARO
+    and the bundled V-LARO.
   seeds: 1
   held: {above: 0.5}
   not_held: {below: 0.5}
