@@ -159,4 +159,4 @@ settings:
   verbatim_vocabulary: 8192
   verbatim_width: 128
   verbatim_latent_width: 1024
-  verbatim_steps: 3500
+  verbatim_steps: 4000

@@ -69,7 +69,7 @@ def test_processes_share_one_augmented_batch_and_decode_clean_targets(tokenizer,
 def test_scrambling_keeps_the_marks_the_tokens_count_and_half_of_the_text(length):
     rng = np.random.default_rng(length)
     sentences = [np.array([1, *rng.integers(900, 999, n), 2]) for n in rng.integers(1, 30, 900)]
-    rows = scramble(sentences, length, 50, rng)
+    rows = scramble(sentences, length, 300, rng)
     assert {len(row) for row in rows[:-1]} == {length} and {(r[0], r[-1]) for r in rows} == {(1, 2)}
     old, new = (np.concatenate([row[1:-1] for row in side]) for side in (sentences, rows))
-    assert set(new[old != new]) == set(range(4, 50)) and 0.45 < np.mean(old == new) < 0.55
+    assert set(new[old != new]) == set(range(4, 300)) and 0.45 < np.mean(old == new) < 0.55

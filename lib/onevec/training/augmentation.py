@@ -13,7 +13,8 @@ Sentences = list[np.ndarray]
 MAX_JOINED_PAIRS = 4
 MAX_JOINED_TOKENS = 64
 MAX_NAME_TOKENS = 3
-SPECIAL_TOKENS = 4  # the first of a vocabulary of ours
+SPECIAL_TOKENS, BYTES = 4, 256  # the first of a vocabulary of ours
+BYTE_ROWS = 0.25  # of the scrambled ones: another script is a long run of bytes
 WORD_STARTS = ("Ġ", "▁")  # how byte-level BPE and Unigram write a space
 
 
@@ -34,7 +35,8 @@ def scramble(
     text = np.concatenate([sentence[1:-1] for sentence in sentences])
     rows = []
     for row in np.split(text, range(length - 2, len(text), length - 2)):
-        random = rng.integers(SPECIAL_TOKENS, vocabulary, len(row))
+        last = SPECIAL_TOKENS + BYTES if rng.random() < BYTE_ROWS else vocabulary
+        random = rng.integers(SPECIAL_TOKENS, last, len(row))
         changed = np.where(rng.random(len(row)) < rng.random(), random, row)
         rows.append(np.concatenate([[start], changed, [end]]))
     return rows
