@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import sacrebleu
+import tiny
 from chapters import python
 from sklearn.metrics.pairwise import cosine_similarity
 
 import onevec
 from onevec.data import sample
 from onevec.evaluation.crosslingual import paraphrase_hits
-from onevec.evaluation.roundtrip import by_length
+from onevec.evaluation.roundtrip import by_length, rebuilt
 from onevec.places import RESULTS, ROOT
 from onevec.tools.evaluation_report import TEST, Evaluation
 
@@ -41,6 +42,20 @@ def test_own_pairs_are_scored_once_each(command, model, write, tmp_path):
     decoded = model.decode(model.encode(PAIRS["es"]), beams=4)
     chrf = sacrebleu.corpus_chrf(decoded, [list(PAIRS["en"])]).score
     assert found["chrf"] == pytest.approx(chrf, rel=1e-4)
+
+
+def test_a_warning_names_the_pair_as_it_was_given(model):
+    pairs = ["", "uno", "dos"], ["", "one", "long " * 99]
+    with pytest.warns(onevec.TruncationWarning, match="tokens: the target of pair 3.$"):
+        assert "name the targets' language" in onevec.evaluate(model, pairs=pairs).summary
+
+
+def test_the_round_trip_asks_a_translator_for_the_sentences_language(tokenizer):
+    model = tiny.lively(tiny.model(tokenizer, "vlaro", target_languages=("es", "en")))
+    vectors = model.encode(tiny.SENTENCES)
+    wanted = {name: model.decode(vectors, language=name) for name in ("en", "es")}
+    assert wanted["en"] != wanted["es"]
+    assert {name: rebuilt(model, tiny.SENTENCES, language=name) for name in wanted} == wanted
 
 
 def test_a_decoder_is_not_scored_on_a_language_that_it_never_writes(model):

@@ -116,7 +116,8 @@ def test_each_sentence_is_encoded_once_and_one_warning_names_rows(command, model
     rows.loc[[4, 20], "text"] = "雨"
     with pytest.warns(onevec.AlphabetWarning, match=r"of row 5, row 21 of \S*a.csv,") as caught:
         command("probe", write("a.csv", rows.to_csv()), "--model", "tiny")
-    assert len(caught) == 1 and len(encoded) == 2 * 29  # by the model, and by the untrained one
+    assert [each.message.rows for each in caught] == [[4, 20]]
+    assert len(encoded) == 2 * 29  # by the model, and by the untrained one
 
 
 def test_the_smallest_classes_can_be_folded():

@@ -114,7 +114,7 @@ def test_text_in_any_script(command, write):
 def test_going_on_from_a_model_keeps_its_tokens_and_stays_near(command, model, pairs_file, recipe):
     columns = ["--column", "es", "--column", "en"]
     done = command("train", pairs_file, "--recipe", recipe, "--from", "tiny", *columns, *QUICKLY)
-    assert done[0] == 0, done[2]
+    assert done[0] == 0 and ("decoder is new" in done[1]) == (recipe == "bivase"), done[2]
     trained = onevec.load("out")
     assert trained.tokenizer.get_vocab() == model.tokenizer.get_vocab()
     before, after = (m.encode(PAIRS["es"]) for m in (model, trained))

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from itertools import product
 from operator import itemgetter
 
-from onevec.evaluation.comparisons import Test, mcc_estimates, mean_estimate, mean_mcc, over_seeds
+from onevec.evaluation.comparisons import mcc_estimates, mean_estimate, mean_mcc, over_seeds
 from onevec.evaluation.scores import predictions
 from onevec.study.style import label
+from onevec_book import roundtrip
 from onevec_book.facts import Facts
 from onevec_book.figures import Figure, weighted_sum
 from onevec_book.verdicts import Figures, Verdict, read_rules, verdict
@@ -108,17 +109,9 @@ def _outliers(f: Facts) -> Figures:
     }
 
 
-def _over_tfidf(f: Facts, laro: str, name: str, test: Test, outcome: Callable) -> Figure:
-    ours, theirs = (
-        mean_estimate(outcome(predictions(*f.results(f"{model}-{name}")).loc[test]))
-        for model in (laro, "tfidf")
-    )
-    return Figure.estimated(ours - theirs, 2)
-
-
 def _language_agnostic(f: Facts, laro: str) -> Figures:
     def lead(task: str, way: str) -> Figure:
-        return _over_tfidf(f, laro, "retrieval", (task.lower(), "es"), itemgetter(f"{way}_english"))
+        return f.over_tfidf(laro, "retrieval", (task.lower(), "es"), itemgetter(f"{way}_english"))
 
     tests = product(["Tatoeba", "NTREX"], ["into", "from"])
     return {f"{task}, {way} English": lead(task, way) for task, way in tests}
@@ -134,7 +127,7 @@ def cosine_separation(f: Facts, model: str) -> Figure:
 
 def _zero_shot(f: Facts) -> Figures:
     def lead(code: str) -> Figure:
-        return _over_tfidf(f, _laro(f), "topics-frozen", ("sib200", code), itemgetter("correct"))
+        return f.over_tfidf(_laro(f), "topics-frozen", ("sib200", code), itemgetter("correct"))
 
     return {LANGUAGES[code]: lead(code) for code in ("es", "hu")}
 
@@ -145,7 +138,7 @@ def _zero_shot_in_folds(f: Facts) -> Figures:
 
 
 def _search(f: Facts, laro: str) -> Figures:
-    return {"lead": _over_tfidf(f, laro, "xquad", ("xquad", "es"), lambda row: 1 / row["rank"])}
+    return {"lead": f.over_tfidf(laro, "xquad", ("xquad", "es"), lambda row: 1 / row["rank"])}
 
 
 # The tests that both seeds of LARO took alike.
@@ -163,6 +156,7 @@ def _of_chosen_laro(rule: str) -> Callable[[Facts], Figures]:
 
 # A rule that is not here has not been run.
 MEASURES: dict[str, Callable[[Facts], Figures]] = {
+    **roundtrip.MEASURES,
     "order-bert": lambda f: _in_order(f, "sorted", "bert"),
     "order-xlm-r": lambda f: _in_order(f, "sorted", "xlm-r"),
     "competes": lambda f: _in_order(f, "shuffled", "bert", "xlm-r"),

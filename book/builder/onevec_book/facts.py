@@ -1,11 +1,13 @@
 """The published run's numbers, as the book's templates ask for them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
 from onevec.errors import OnevecError
-from onevec.evaluation.comparisons import leads
+from onevec.evaluation.comparisons import Test, leads, mean_estimate
+from onevec.evaluation.scores import predictions
 from onevec.study import measurements, project, run
 from onevec.study.record import published_record
 from onevec.study.results import Result
@@ -107,3 +109,11 @@ class Facts:
             sides = ([r for r in self.results(n) if "predictions" in r] for n in (first, second))
             self._leads[first, second] = Lead(leads(*sides))
         return self._leads[first, second]
+
+    def over_tfidf(self, model: str, name: str, test: Test, outcome: Callable) -> Figure:
+        """The model's paired lead in the mean `outcome` of the results with this name."""
+        ours, theirs = (
+            mean_estimate(outcome(predictions(*self.results(f"{each}-{name}")).loc[test]))
+            for each in (model, "tfidf")
+        )
+        return Figure.estimated(ours - theirs, 2)

@@ -42,6 +42,8 @@ class Figure:
         return self._print(self.value)
 
     def __str__(self) -> str:
+        if self.low == self.high:  # such as a score of 0, or a mean of one run
+            return self.plain
         return f"{self.plain}\u00a0[{self._print(self.low)},\u00a0{self._print(self.high)}]"
 
 

@@ -6,12 +6,13 @@ from typing import Any
 
 from onevec.errors import OnevecError, check_choice
 from onevec.files import contents, replacing
-from onevec.steps.text import built_in_tasks
+from onevec.steps.roundtrip import TEST_SETS
+from onevec.steps.text import built_in_tasks, read_test_set
 from onevec.study import notebooks, params, run, runner, store
 
 
 def prepare(resolved: dict[str, Any], folder: Path) -> None:
-    """The tokens and the tasks. The corpus's own text stays behind, as do the test sets' hashes."""
+    """The tokens and the tests. The corpus's own text stays behind, as do the held-out hashes."""
     if names := contents(folder):
         raise OnevecError(f"{folder} holds other files, such as {names[0]}. Choose a new folder.")
     runner.run_without_kernel(resolved, [notebooks.makers()["sentences"]])
@@ -19,6 +20,8 @@ def prepare(resolved: dict[str, Any], folder: Path) -> None:
     text = run.load("sentences")
     run.load("own_tasks")
     built_in_tasks(text.selection, run.load("test_sets"))
+    for name in TEST_SETS:  # of phase 4's round trip
+        read_test_set(name, run.load("test_sets"))
     with replacing(folder) as scratch:
         for result in store.current().used.values():
             left_out = ["files"] if result in (text.corpus, text.held_out) else []

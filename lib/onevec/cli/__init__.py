@@ -14,6 +14,7 @@ from onevec.version import __version__
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(own_files.app)
 app.add_typer(study.app)
+_OF_THE_STUDY = [each.callback.__name__ for each in study.app.registered_commands if each.callback]
 
 
 def _print_version(asked: bool) -> None:
@@ -45,4 +46,6 @@ def main() -> None:
     except (OnevecError, OSError) as error:
         _fail(error)
     except ModuleNotFoundError as error:
+        if sys.argv[1] not in _OF_THE_STUDY:
+            raise
         _fail(f'{error}. This command needs the study\'s packages: pip install "onevec[study]"')

@@ -222,6 +222,9 @@ def evaluate(
         list[Path] | None,
         typer.Option(help="Score these pairs instead: a table or, given twice, aligned files."),
     ] = None,
+    language: Annotated[
+        str | None, typer.Option(help="The code of the pairs' targets, if no header names it.")
+    ] = None,
     test_sets: Annotated[
         str, typer.Option(help="public, or sample for stand-ins that need no download.")
     ] = "public",
@@ -243,6 +246,7 @@ def evaluate(
     if pairs:
         reading = Reading(encoding, header, quoted, sheet, separator)
         own = evaluating.read_pairs(corpora.pair_sources(pairs, column or [], reading))
+        own["language"] = language or own["language"]
     found = evaluating.evaluate(models or ["bundled"], test_sets=test_sets, device=device, **own)
     typer.echo(str(found))
     found.save(output)

@@ -78,7 +78,7 @@ def round_trip(
     noisy: bool = False,
 ) -> pd.DataFrame:
     """It returns the scores by the sentences' length."""
-    decoded = rebuilt(model, sentences, noisy)
+    decoded = rebuilt(model, sentences, noisy, language)
     exact, bleu = exact_matches(sentences, decoded), bleu_score(decoded, sentences)
     board.add(task, language, {"exact": mean_score(exact), "bleu": bleu})
     board.keep(task, language, exact=exact)

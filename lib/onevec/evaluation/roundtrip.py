@@ -21,7 +21,14 @@ def sentences_in(test_set: Any, language: str, rows: int = 0) -> list[str]:
     return list(rows_of(test_set, language, rows)["text"])
 
 
-def rebuilt(model: SentenceModel, sentences: Sequence[str], noisy: bool = False) -> list[str]:
+def target_name(model: SentenceModel, language: str | None) -> str | None:
+    """For `decode`, which takes a language only if the model translates into it."""
+    return language if language in model.architecture.target_languages else None
+
+
+def rebuilt(
+    model: SentenceModel, sentences: Sequence[str], noisy: bool = False, language: str = "en"
+) -> list[str]:
     """Decoded greedily from each mean or, if `noisy`, from a draw of each posterior."""
     with warnings.catch_warnings(action="ignore"):  # a sentence that is cut counts as a miss
         if noisy:
@@ -29,8 +36,7 @@ def rebuilt(model: SentenceModel, sentences: Sequence[str], noisy: bool = False)
             vectors = mean + deviation * np.random.default_rng(0).standard_normal(mean.shape)
         else:
             vectors = model.encode(sentences)
-    language = "en" if "en" in model.architecture.target_languages else None
-    return model.decode(vectors, language=language, max_tokens=model.architecture.max_tokens)
+    return model.decode(vectors, 1, target_name(model, language), model.architecture.max_tokens)
 
 
 def exact_matches(sentences: Sequence[str], decoded: Sequence[str]) -> np.ndarray:

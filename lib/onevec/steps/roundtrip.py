@@ -13,6 +13,8 @@ from onevec.steps.text import read_test_set
 from onevec.study.results import Result
 from onevec.study.store import current, stored
 
+TEST_SETS = ("tatoeba", "ntrex")
+
 
 @stored("{model.name}-round-trip")
 def score_round_trip(
@@ -35,7 +37,7 @@ class RoundTrip:
 
     def scored(self, model: Model, languages: list[str], noisy: bool = False) -> list[Result]:
         """On Tatoeba and on NTREX, in those of these languages that each has."""
-        both = [read_test_set(name, self.test_sets) for name in ("tatoeba", "ntrex")]
+        both = [read_test_set(name, self.test_sets) for name in TEST_SETS]
         tested = [[n for n in languages if n in ("en", *each["languages"])] for each in both]
         return [
             score_round_trip(model, each, names, self.rows, noisy)

@@ -51,13 +51,16 @@ class Remembering:
     def __init__(self, encoder: Any) -> None:
         self.encoder, self.known = encoder, dict[str, np.ndarray]()
 
+    def learn(self, texts: list[str]) -> Notices:
+        vectors, notices = encode_chunk(self.encoder, texts)
+        dense = vectors.toarray() if issparse(vectors) else vectors
+        self.known.update(zip(texts, dense, strict=True))
+        return notices
+
     def encode(self, sentences: Iterable[str]) -> np.ndarray:
         texts = list(sentences)
         if new := [text for text in dict.fromkeys(texts) if text not in self.known]:
-            vectors, _ = encode_chunk(self.encoder, new)
-            self.known.update(
-                zip(new, vectors.toarray() if issparse(vectors) else vectors, strict=True)
-            )
+            self.learn(new)
         return np.array([self.known[text] for text in texts])
 
 

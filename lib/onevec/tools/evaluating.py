@@ -13,13 +13,13 @@ from onevec.data.benchmarks import BENCHMARKS, TASKS, build_task
 from onevec.data.sources import Source
 from onevec.data.tasks import LANGUAGES
 from onevec.data.text import identity
-from onevec.errors import OnevecError, check_choice
+from onevec.errors import OnevecError, check_choice, listed
 from onevec.evaluation import battery
 from onevec.evaluation.crosslingual import retrieval_hits, rows_of
 from onevec.evaluation.intervals import mean_score
 from onevec.evaluation.models import Model
 from onevec.evaluation.probes import fit_probe, split_of
-from onevec.evaluation.roundtrip import sentences_in
+from onevec.evaluation.roundtrip import sentences_in, target_name
 from onevec.evaluation.scores import Scoreboard
 from onevec.evaluation.translation import bleu_score, translation_scores
 from onevec.models.architecture import UNNAMED_TARGET
@@ -39,6 +39,12 @@ Test = tuple[str, Callable[[Scoreboard], Any]]  # a protocol, and what fills a b
 def _decoder_of(encoder: Any) -> SentenceModel | None:
     has_one = isinstance(encoder, SentenceModel) and encoder.autoencoder.decoder is not None
     return encoder if has_one else None
+
+
+def _translates(encoder: Any) -> bool:
+    """Into a language that has a name."""
+    model = _decoder_of(encoder)
+    return bool(model and set(model.architecture.target_languages) - {UNNAMED_TARGET})
 
 
 def _probed(encoder: Any, board: Scoreboard, name: str, language: str, rows: pd.DataFrame) -> None:
@@ -117,15 +123,22 @@ def _distinct(pairs: tuple[Iterable[str], Iterable[str]]) -> tuple[pd.DataFrame,
 
 
 def _own_pairs(encoder: Any, board: Scoreboard, rows: pd.DataFrame, language: str | None) -> None:
-    into, back = retrieval_hits(encoder, rows)
+    remembering = Remembering(encoder)
+    for column, side in {"text": "the source of pair", "english": "the target of pair"}.items():
+        remembering.learn(list(rows[column])).warn(partial(_numbered, rows.index, side))
+    into, back = retrieval_hits(remembering, rows)
     board.add("pairs", "", {"accuracy": mean_score(into), "accuracy-back": mean_score(back)})
     model = _decoder_of(encoder)
     targets = model.architecture.target_languages if model else ()
-    if model and targets and (language in (None, *targets) or targets == (UNNAMED_TARGET,)):
-        named = language if language in targets else None
-        decoded = model.decode(model.encode(rows["text"]), BEAMS, named)
+    if model and (language in targets or targets == (UNNAMED_TARGET,)):
+        vectors = remembering.encode(rows["text"])
+        decoded = model.decode(vectors, BEAMS, target_name(model, language))
         scores = translation_scores(decoded, list(rows["english"]))
         board.add("pairs", "", {metric: score for metric, (score, _) in scores.items()})
+
+
+def _numbered(index: pd.Index, side: str, positions: list[int]) -> str:
+    return listed(index[positions], 1, side)
 
 
 def _scored(name: str, tests: Sequence[Test]) -> pd.DataFrame:
@@ -165,15 +178,21 @@ def evaluate(
         rows, given = own
         test = partial(_own_pairs, rows=rows, language=language)
         tables = [_scored(n, [("zero-shot", partial(test, e))]) for n, e in encoders.items()]
-        left_out = f" Left out as blank or repeated: {given - len(rows):,}."
-        return Evaluation(
-            f"{len(rows):,} pairs.{left_out * (given > len(rows))}", pd.concat(tables)
-        )
+        words = [f"{len(rows):,} pairs."]
+        words += [f"Left out as blank or repeated: {given - len(rows):,}."] * (given > len(rows))
+        if language is None and any(map(_translates, encoders.values())):
+            words.append("To score a decoder, name the targets' language, as in --language en.")
+        return Evaluation(" ".join(words), pd.concat(tables))
     whole = _Battery(test_sets)
     # Every model cuts the paragraphs at its own limit, and may not know a test's letters.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         scores = pd.concat(_scored(name, [*whole.tests(e)]) for name, e in encoders.items())
+    note = "".join(
+        f" The decoder of {name} writes none of the tests' languages by name, and is not scored."
+        for name, rows in scores.groupby("model")
+        if _decoder_of(encoders[name]) and "round-trip" not in set(rows["protocol"])
+    )
     if test_sets == "sample":
-        return Evaluation("The tests are model-written stand-ins, which measure nothing.", scores)
+        return Evaluation(f"These model-written stand-ins measure nothing.{note}", scores)
     published = pd.read_csv(RESULTS / "scores.csv").query("model in @PUBLISHED")
-    return Evaluation("The study's public test sets.", scores, published)
+    return Evaluation(f"The study's public test sets.{note}", scores, published)

@@ -26,7 +26,6 @@ Rows = list[list[str]]  # text, label and perhaps split
 class Labelled(NamedTuple):
     task: pd.DataFrame  # each distinct sentence's text and label, and its split or its fold
     rows: pd.DataFrame  # each given row's source, row, text, label, use and sentence (or -1)
-    first: int  # the number of a source's first row
 
 
 def _rows(
@@ -140,7 +139,7 @@ def _labelled(parts: list[tuple[str, Rows]], folds: int | None, seed: int, first
         task = _in_folds(task, folds)
     given = [(name, n, *row[:2]) for name, part in parts for n, row in enumerate(part, first)]
     rows = pd.DataFrame(given, columns=["source", "row", "text", "label"])
-    return Labelled(task, _accounted(rows.assign(stage=stages), task), first)
+    return Labelled(task, _accounted(rows.assign(stage=stages), task))
 
 
 def _accounted(rows: pd.DataFrame, task: pd.DataFrame) -> pd.DataFrame:

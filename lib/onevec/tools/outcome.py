@@ -20,8 +20,8 @@ CARD = "README.md"
 _SEAL = re.compile(r"(.*)<!-- onevec card (\w+) -->\n", re.DOTALL)
 SEEN = (
     "Caution: if the start was trained on any of these dev rows, both scores are too high, and the "
-    "change may hide a gain. The bundled model has read Tatoeba, WMT news and MASSIVE, and its "
-    "teachers much other public text."
+    "change may hide a gain. The models that ship have read Tatoeba, WMT news, Wikipedia and "
+    "other public text."
 )
 
 
@@ -61,12 +61,13 @@ def _retrieval(before: SentenceModel, after: SentenceModel, dev: pd.DataFrame) -
 
 
 def _loss(before: SentenceModel, after: SentenceModel, texts: list[str]) -> str:
-    old, new = (-model.log_likelihood(model.encode(texts), texts) for model in (before, after))
+    new = -after.log_likelihood(after.encode(texts), texts)
+    now = f"Dev reconstruction loss: {new.mean():.1f} nats a sentence over {len(texts):,}"
+    if before.architecture.decoder != after.architecture.decoder:
+        return f"{now}. The decoder is new, so the start has no such score."
+    old = -before.log_likelihood(before.encode(texts), texts)
     change, sign = _change(old, new, 1)
-    return (
-        f"Dev reconstruction loss: {new.mean():.1f} nats a sentence over {len(texts):,} (before "
-        f"training: {old.mean():.1f}), a change of {change}. {_verdict(-sign)}"
-    )
+    return f"{now} (before training: {old.mean():.1f}), a change of {change}. {_verdict(-sign)}"
 
 
 def _decoder(model: SentenceModel, dev: pd.DataFrame) -> str:
@@ -96,18 +97,16 @@ def _other_languages(before: SentenceModel, after: SentenceModel) -> list[str]:
     return [opening, *lines] if lines else []
 
 
-def outcome(
-    before: SentenceModel, after: SentenceModel, dev: pd.DataFrame, start: SentenceModel | None
-) -> str:
-    """`before` is the model as its training began, and `start` the one that it was made from."""
+def outcome(before: SentenceModel, after: SentenceModel, dev: pd.DataFrame, continued: bool) -> str:
+    """`before` is the start of a `continued` training, or else the untrained model."""
     with warnings.catch_warnings(action="ignore"):  # training has counted the rows that are cut
         if after.architecture.target_languages:
-            lines = [_retrieval(start or before, after, dev)]
+            lines = [_retrieval(before, after, dev)]
         else:
             lines = [_loss(before, after, list(dev["text"]))]
         lines.append(_decoder(after, dev))
-        if start and start.architecture.pooling != "rotary":
-            lines += [*_other_languages(start, after), SEEN]
+        if continued:
+            lines += [*_other_languages(before, after), SEEN]
     return "\n".join(lines)
 
 

@@ -1,7 +1,6 @@
 """The frozen probe on the user's labelled sentences, for any models and the floors."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -65,10 +64,19 @@ def _untrained(models: Iterable[Any], seed: int) -> SentenceModel | None:
     return None
 
 
-def _places(data: Labelled, whose: str, sentences: list[int]) -> str:
-    rows = data.rows[data.rows["sentence"].isin(sentences)].groupby("source", sort=False)
-    named = (f"{listed(list(part['row']), unit='row')} of {source}" for source, part in rows)
-    return ", and ".join(named) + whose
+def _warn(notices: Notices, data: Labelled, whose: str) -> None:
+    """Of the rows that were given, where `notices` counts their different sentences."""
+
+    def places(found: list[int]) -> str:
+        rows = data.rows.iloc[found].groupby("source", sort=False)
+        named = (f"{listed(list(part['row']), unit='row')} of {source}" for source, part in rows)
+        return ", and ".join(named) + whose
+
+    cut, unread = (
+        np.flatnonzero(data.rows["sentence"].isin(each)).tolist()
+        for each in (notices.cut, notices.unread)
+    )
+    Notices(cut, notices.limit, unread).warn(places)
 
 
 def probe_labelled(data: Labelled, models: Any, seed: int, device: str) -> Report:
@@ -78,7 +86,7 @@ def probe_labelled(data: Labelled, models: Any, seed: int, device: str) -> Repor
     encoders = {name: open_encoder(model, device) for name, model in named.items()}
     for name, encoder in encoders.items():
         lookups[name], notices = _encoded(encoder, task)
-        notices.warn(partial(_places, data, f" (model: {name})" * (len(encoders) > 1)))
+        _warn(notices, data, f" (model: {name})" * (len(encoders) > 1))
     untrained = _untrained(encoders.values(), seed)
     fixed = {} if untrained is None else {UNTRAINED: _encoded(untrained, task)[0]}
     predicted = pd.DataFrame("", task.index, [*lookups, TFIDF, *fixed], object)

@@ -273,11 +273,11 @@ def train(
                 shutil.rmtree(work, ignore_errors=True)
             raise
         check_output()
-        before, model = (SentenceModel.load(stages[n].model, runtime.device) for n in (0, -1))
+        ends = start_folder or stages[0].model, stages[-1].model
+        before, model = (SentenceModel.load(folder, runtime.device) for folder in ends)
         if model.architecture.pooling != "rotary":  # which carries any letters
             _learn_spelling(model, corpus, recipe.paired)
-        origin = SentenceModel.load(start_folder, runtime.device) if start_folder else None
-        score = outcome(before, model, open_split(corpus.files, "dev").to_pandas(), origin)
+        score = outcome(before, model, open_split(corpus.files, "dev").to_pandas(), bool(start))
         model.save(output)
         if not write_card(output, _facts(name, sources, corpus, start, seed), score):
             _say(f"{output / CARD} is not as onevec wrote it, so it stays, without these scores.")
