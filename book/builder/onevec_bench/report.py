@@ -7,6 +7,7 @@ from typing import Any
 from onevec.study import params, run
 from onevec.study.provenance import provenance
 from onevec_bench.convergence import measure_convergence
+from onevec_bench.decoding import measure_decoding
 from onevec_bench.encoding import measure_encoding
 from onevec_bench.size import measure_corpora, measure_models
 from onevec_bench.training import measure_training
@@ -34,6 +35,8 @@ def benchmark(
         }
         if suite == "convergence":
             return report | measure_convergence(values, runtime)
+        if suite == "decoding":
+            return report | measure_decoding(device, rounds, values["evaluation_data"])
         if suite == "models":
             return report | measure_models(resolved, models)
         if suite == "corpora":

@@ -26,6 +26,7 @@ OutputFolder = Annotated[
 class Suite(StrEnum):
     speed = "speed"
     convergence = "convergence"
+    decoding = "decoding"
     models = "models"
     corpora = "corpora"
 
@@ -153,7 +154,9 @@ def book() -> None:
 
 @app.command()
 def bench(
-    suite: Annotated[Suite, typer.Argument(help="All but speed take many minutes.")] = Suite.speed,
+    suite: Annotated[
+        Suite, typer.Argument(help="All but speed and decoding take many minutes.")
+    ] = Suite.speed,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     params: Annotated[
         str,
@@ -162,7 +165,7 @@ def bench(
         ),
     ] = "",
     changes: Changes = None,
-    rounds: Annotated[int, typer.Option(min=1, help="speed: more rounds, steadier ratios.")] = 1,
+    rounds: Annotated[int, typer.Option(min=1, help="speed, decoding: more are steadier.")] = 1,
     peer: Annotated[
         str, typer.Option(help="speed: a sentence-transformers model to compare with.")
     ] = "",
