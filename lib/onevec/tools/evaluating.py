@@ -123,7 +123,7 @@ def _distinct(pairs: tuple[Iterable[str], Iterable[str]]) -> tuple[pd.DataFrame,
 
 
 def _own_pairs(encoder: Any, board: Scoreboard, rows: pd.DataFrame, language: str | None) -> None:
-    remembering = Remembering(encoder)
+    remembering: Any = Remembering(encoder)
     for column, side in {"text": "the source of pair", "english": "the target of pair"}.items():
         remembering.learn(list(rows[column])).warn(partial(_numbered, rows.index, side))
     into, back = retrieval_hits(remembering, rows)
