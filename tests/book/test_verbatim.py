@@ -98,4 +98,4 @@ def test_the_examples_of_editing_and_of_the_readme_do_what_they_say():
     readme = (project.ROOT / "README.md").read_text("utf-8")
     *first, last = re.search(r"```python\n(.*?)\n```", readme, re.DOTALL)[1].splitlines()
     exec("\n".join(first), names)
-    assert eval(last, names) == re.findall(r'"(.*)"', last) and len(first) == 2
+    assert eval(last, names) == re.findall(r'"(.*)"', last) and len([*filter(None, first)]) == 2

@@ -142,3 +142,8 @@ def test_no_hessian_is_factorised_for_several_classes(classes):
     task = tiny.task(angles.astype(str), (angles * classes / 180).astype(int).astype(str))
     probe, dev_score = fit_probe(Angles().encode, task)
     assert probe[-1].solver == "newton-cg" and dev_score > 0.8
+
+
+def test_scores_have_intervals_when_only_some_resamples_score_zero():
+    for score, _ in translation_scores(["a b c d e", *"xyz"], ["a b c d e", *"uvw"]).values():
+        assert score.ci_low < score.value < score.ci_high

@@ -39,7 +39,7 @@ def test_padding_changes_no_vector(tokenizer, kind):
 @pytest.mark.parametrize("kind", DECODING)
 def test_padding_changes_no_loss(tokenizer, kind):
     model = tiny.lively(tiny.model(tokenizer, kind))
-    ids, z = model.token_ids(tiny.SENTENCES), torch.randn(4, 32)
+    ids, z = model.token_ids(tiny.SENTENCES), torch.randn(4, model.width)
     loss = model.autoencoder.reconstruction
     alone = sum(loss(z[n : n + 1], *pack_shifted(ids[n : n + 1])) for n in range(4))
     torch.testing.assert_close(loss(z, *pack_shifted(ids)), alone)
@@ -47,7 +47,8 @@ def test_padding_changes_no_loss(tokenizer, kind):
 
 @pytest.mark.parametrize("kind", DECODING)
 def test_only_the_papers_gru_sees_later_tokens(tokenizer, kind):
-    model, z = tiny.lively(tiny.model(tokenizer, kind)).autoencoder, torch.randn(1, 32)
+    model = tiny.lively(tiny.model(tokenizer, kind)).autoencoder
+    z = torch.randn(1, model.architecture.vector_width)
     before, after = (logits(model, [[1, 20, 21, last]], z)[:3] for last in (22, 23))
     assert torch.allclose(before, after, atol=1e-6) == (kind != "bivase")
 
@@ -167,7 +168,8 @@ def uncached_beam_search(model, z, max_tokens, beams):
 @pytest.mark.parametrize("kind", DECODING)
 @torch.no_grad()
 def test_cached_batched_decoding_equals_uncached(tokenizer, kind, beams):
-    model, z = tiny.lively(tiny.model(tokenizer, kind)).autoencoder, 2 * torch.randn(12, 32)
+    model = tiny.lively(tiny.model(tokenizer, kind)).autoencoder
+    z = 2 * torch.randn(12, model.architecture.vector_width)
     first = logits(model, [[1, 9, 9]] * 12, z)
     # Make ending about as likely as going on, so that sentences end at different steps.
     model.decoder.output_layer(model.table)[1][2] += (first.amax(1) - first[:, 2]).quantile(0.3)

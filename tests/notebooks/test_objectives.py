@@ -5,6 +5,7 @@ import pytest
 
 from onevec.data.corpus import open_split
 from onevec.evaluation.scores import scores_of
+from onevec.models.sentence_model import SentenceModel
 from onevec.study import run
 
 CHAPTER = "10_vlaro"
@@ -32,7 +33,7 @@ def test_the_objectives_have_one_text_one_start_and_one_cost(compare):
     vectors = set()
     for name, objective in page.compared.items():
         start = page.initialise("objective-start", objective.architecture, objective.tokens, 0)
-        vectors.add(page.SentenceModel.load(start.model).encode("The same start.").tobytes())
+        vectors.add(SentenceModel.load(start.model).encode("The same start.").tobytes())
         trained = page.runs[name, 9][0].result
         assert abs(trained["steps"] - 9 * page.flops["translation"] / page.flops[name]) <= 0.5
         logged = {"kl", "ranking", "reconstruction"} & set(trained["history"])

@@ -239,7 +239,7 @@ def test_a_verbatim_model_gives_sentences_back_and_counts_the_held_out_ones(
     rng, words = np.random.default_rng(0), ["Red", "fox", "42", "él", "ran", "far", "no", "sea"]
     lines = {" ".join(rng.choice(words, rng.integers(2, 6))) for _ in range(1500)}
     path = write("text.txt", "\n".join(sorted(lines)))
-    code, out, _ = command("train", path, "--recipe", "verbatim", "--steps", 60, "--output", "out")
+    code, out, _ = command("train", path, "--recipe", "verbatim", "--steps", 160, "--output", "out")
     split = Selection((corpora.TEXT,), dev_rows=training.DEV_ROWS)
     sources = corpora.sentence_sources([path], [], Reading())
     build_corpus(sources, split, training.RULES, set(), tmp_path)

@@ -25,6 +25,7 @@ DEFAULT_ENCODE_TOKENS = 32_768
 DECODE_ROWS, DECODE_TOKENS = 256, 80
 UNIT_TOLERANCE = 0.01  # of a length of 1, after a store has rounded the vector
 READABLE_LENGTHS = (0.4, 2.0)  # as multiples of the usual one; beyond them, decoding falls apart
+BLANK_COSINE = 0.999
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -231,7 +232,11 @@ class SentenceModel(nn.Module):
         number = self._language_number(language)
         z = self._readable(self._latents(vectors), number, max_tokens)
         sampling = Sampling(temperature, seed, self.device) if temperature else None
-        return self._written(self._generate(z, beams, number, max_tokens, sampling))
+        decoded = self._generate(z, beams, number, max_tokens, sampling)
+        if self.architecture.pooling == "rotary":  # a blank row, which no training text has
+            blank = torch.cosine_similarity(z, self._posterior([""]).mean) > BLANK_COSINE
+            decoded = [[] if b else ids for b, ids in zip(blank.tolist(), decoded, strict=True)]
+        return self._written(decoded)
 
     def log_likelihood(
         self, vectors: np.ndarray, sentences: Iterable[str], language: str | None = None
