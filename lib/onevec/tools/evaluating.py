@@ -54,7 +54,7 @@ def _probed(encoder: Any, board: Scoreboard, name: str, language: str, rows: pd.
 
 def _retrieved(encoder: Any, board: Scoreboard, task: str, pairs: pd.DataFrame) -> None:
     hits = []
-    for language in (name for name in PAIR_LANGUAGES if name in set(pairs["language"])):
+    for language in sorted(set(pairs["language"])):
         hits += [*battery.retrieval(encoder, board, task, language, rows_of(pairs, language))]
     if task == "tatoeba":
         board.add(task, "seen", {"accuracy": mean_score(hits)})
