@@ -117,7 +117,9 @@ The round trip:
   seeds: 1
   held: {above: 0.5}
   not_held: {below: 0.5}
-  seen: BiVaSE had rebuilt one of ten short sentences, and the bundled model news at a BLEU of 2.
+  seen: >-
+    BiVaSE had rebuilt one of ten short sentences, and the bundled model news at a BLEU of 2. V-LARO from
+    random weights left this list, for its cost, when the bundled model's score was computed but unread.
 - id: rotation
   claim: Writing and reading by rotation each help a model to rebuild a sentence
   measure: >-
