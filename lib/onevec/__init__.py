@@ -31,13 +31,19 @@ _MODULES = {
 }
 
 
-def load(model: str | Path = "bundled", device: str = "cpu") -> "SentenceModel":
-    """Open `bundled`, `verbatim`, a model's folder, or a Hub name. `device` may be `auto`."""
+def load(
+    model: str | Path = "bundled", device: str = "cpu", precision: str = "fp32"
+) -> "SentenceModel":
+    """Open `bundled`, `verbatim`, a model's folder, or a Hub name.
+
+    `device` may be `auto`. `precision` is that of encoding: `fp32`, `bf16`, or `auto`, which takes
+    bf16 where the hardware has it.
+    """
     from onevec.models.device import choose_device
     from onevec.models.location import find_folder
     from onevec.models.sentence_model import SentenceModel
 
-    return SentenceModel.load(find_folder(model), choose_device(device))
+    return SentenceModel.load(find_folder(model), choose_device(device), precision)
 
 
 def __getattr__(name: str) -> Any:

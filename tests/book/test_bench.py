@@ -47,9 +47,12 @@ def test_the_speeds_are_the_work_done_over_the_time_that_it_took(monkeypatch):
         batch_size = work.keywords.get("batch_size")
         if work.func is encoding._in_given_order:
             return len(work()) / 600
+        if getattr(work.func.__self__, "bf16", False):
+            return len(work()) / 1800
         return len(work()) / {None: 900, 64: 300}.get(batch_size, 100)
 
     monkeypatch.setitem(encoding.SENTENCES, "cpu", 60)
+    monkeypatch.setattr(encoding, "has_fast_bf16", lambda _: True)
     monkeypatch.setattr(training, "matrix_peak", lambda *_: 1e12)
     monkeypatch.setattr(training, "seconds", training_clock)
     monkeypatch.setattr(encoding, "seconds", encoding_clock)
@@ -61,6 +64,7 @@ def test_the_speeds_are_the_work_done_over_the_time_that_it_took(monkeypatch):
         "encode_sentences_per_second": 900,
         "encode_library_sentences_per_second": 300,
         "encode_speedup": 3,
+        "encode_bf16_speedup": 2,
         "encode_sorting_speedup": 1.5,
         "encode_sorting_least_cosine": 1,
     }

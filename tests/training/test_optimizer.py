@@ -55,3 +55,14 @@ def test_a_plateau_needs_patience_and_ignores_small_gains():
     assert reached_plateau([10, 5, 4.99, 4.98], 2, 0.01)
     assert not reached_plateau([10, 5, 4.99, 4.9], 2, 0.01)
     assert not reached_plateau([10, 10, 10], 0, 0.01)
+
+
+def test_the_table_and_what_is_no_encoder_have_rates_of_their_own():
+    def half():
+        return nn.ModuleDict({"table": nn.Embedding(4, 4), "layer": nn.Linear(4, 4)})
+
+    model = nn.ModuleDict({"encoder": half(), "decoder": half()})
+    settings = Optimisation(1, 1.0, embedding_rate_factor=0.5, head_rate_factor=4.0)
+    groups = build_optimizer(model, settings, "fp32").param_groups
+    peaks = {id(weight): group["peak"] for group in groups for weight in group["params"]}
+    assert [peaks[id(weight)] for weight in model.parameters()] == [0.5, 1, 1, 4, 4, 4]

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import product
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ import torch
 from onevec.data import sample
 from onevec.evaluation.crosslingual import paired_cosines
 from onevec.evaluation.encoders import PretrainedEncoder
+from onevec.models.device import has_fast_bf16
 from onevec.models.location import BUNDLED
 from onevec.models.sentence_model import SentenceModel
 from onevec_bench.timing import seconds
@@ -26,19 +29,24 @@ def _in_given_order(model: SentenceModel, sentences: list[str], rows: int = 64) 
 
 
 def measure_encoding(device: torch.device, rounds: int, peer: str = "") -> dict[str, Any]:
-    """The bundled model and the others in fp32, on the sample. Each side's fastest pass counts."""
+    """On the sample, and in fp32 unless a side is named bf16. Each side's fastest pass counts."""
     pool = sample.table("training").to_numpy().ravel()
     sentences = list(np.random.default_rng(0).choice(pool, SENTENCES[device.type]))
     ours = SentenceModel.load(BUNDLED, device)
-    sides: dict[tuple[str, int], Callable[[list[str]], object]] = {
+    sides: dict[tuple[str, int], Callable[[list[str]], Any]] = {
         ("onevec", 0): ours.encode,
         ("unsorted", 0): partial(_in_given_order, ours),
     }
-    for side, name in {"same folder": str(BUNDLED), "peer": peer}.items():
-        if name:
-            model = PretrainedEncoder(name, str(device)).model
-            for size in BATCH_SIZES[device.type]:
-                sides[side, size] = partial(model.encode, batch_size=size, show_progress_bar=False)
+    if has_fast_bf16(device):
+        sides["bf16", 0] = SentenceModel.load(BUNDLED, device, "bf16").encode
+    with TemporaryDirectory() as folder:
+        ours.save(folder)  # since sentence-transformers cannot read 8 bits
+        names = {"same folder": folder, "peer": peer}
+        others = {
+            side: PretrainedEncoder(name, str(device)) for side, name in names.items() if name
+        }
+    for (side, other), size in product(others.items(), BATCH_SIZES[device.type]):
+        sides[side, size] = partial(other.model.encode, batch_size=size, show_progress_bar=False)
     best: dict[str, float] = {}
     for encode in sides.values():
         encode(sentences[:50])
@@ -54,6 +62,10 @@ def measure_encoding(device: torch.device, rounds: int, peer: str = "") -> dict[
         "encode_sorting_speedup": best["onevec"] / best["unsorted"],
         "encode_sorting_least_cosine": float(paired_cosines(*both_orders).min()),
     }
+    if "bf16" in best:
+        cosines = paired_cosines(both_orders[0], sides["bf16", 0](sentences))
+        figures["encode_bf16_speedup"] = best["bf16"] / best["onevec"]
+        figures["encode_bf16_least_cosine"] = float(cosines.min())
     if peer:
         figures |= {"peer": peer, "encode_peer_speedup": best["onevec"] / best["peer"]}
     return figures

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` is instant."""
 
+import gc
 import io
 import sys
 import warnings
@@ -38,6 +39,7 @@ def _fail(message: object) -> NoReturn:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # at Python's own, collecting takes much of the imports' time
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a sentence's script
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *place, **more: f"Warning: {message}\n"

@@ -29,6 +29,9 @@ Separator = Annotated[
 ]
 Sheet = Annotated[str, typer.Option(help="A workbook's sheet, if it has several.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
+Precision = Annotated[
+    str, typer.Option(help="fp32, bf16, or auto for bf16 where the hardware has it.")
+]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds the split and the weights.")]
 UTF_8 = "utf-8-sig"
 
@@ -73,6 +76,7 @@ def search(
     separator: Separator = None,
     sheet: Sheet = "",
     device: Device = "auto",
+    precision: Precision = "auto",
 ) -> None:
     """Print the sentences of a file that match a query best: cosine, row and sentence."""
     if (file is None) == (queries is None):
@@ -90,7 +94,8 @@ def search(
         raise OnevecError(f"{file} holds no sentences.")
     from onevec.tools.index import search_rows
 
-    matches = search_rows(asked, texts, model, top, spelling=spelling, cache=cache, device=device)
+    options = {"spelling": spelling, "cache": cache, "device": device, "precision": precision}
+    matches = search_rows(asked, texts, model, top, **options)
     order = ", and ranked them by vector and spelling together" if spelling else ""
     typer.echo(f"Searched {len(texts):,} rows{order}.", err=True)
     for match in matches:
@@ -111,6 +116,7 @@ def encode(
     separator: Separator = None,
     sheet: Sheet = "",
     device: Device = "auto",
+    precision: Precision = "fp32",
 ) -> None:
     """Write a vector for each row of a file. Row i of the output is row i of the input."""
     if output.suffix.lower() != ".npy":
@@ -120,7 +126,7 @@ def encode(
     sentences = read_sentences(file, column, Reading(encoding, header, quoted, sheet, separator))
     from onevec.tools import encoding as tool
 
-    encoder = tool.open_encoder(model, device)
+    encoder = tool.open_encoder(model, device, precision)
     rows, blank = tool.encode_to_file(encoder, sentences, output, unit)
     typer.echo(f"Wrote {output}, of shape ({rows}, {encoder.width}).")
     if blank:
@@ -153,6 +159,7 @@ def probe(
     separator: Separator = None,
     sheet: Sheet = "",
     device: Device = "auto",
+    precision: Precision = "fp32",
     seed: Seed = 0,
 ) -> None:
     """Print how well each model's frozen vectors predict the labels, beside trivial baselines."""
@@ -162,7 +169,7 @@ def probe(
         report.check_output(output, [file, *filter(None, [test])])
     reading = Reading(encoding, header, quoted, sheet, separator)
     data = labelled.from_files(file, test, column, label_column, reading, folds, seed)
-    found = probing.probe_labelled(data, model or ["bundled"], seed, device)
+    found = probing.probe_labelled(data, model or ["bundled"], seed, device, precision)
     typer.echo(str(found))
     if output:
         found.save(output)
@@ -237,6 +244,7 @@ def evaluate(
     separator: Separator = None,
     sheet: Sheet = "",
     device: Device = "auto",
+    precision: Precision = "fp32",
 ) -> None:
     """Give models the study's tests, and print their scores beside the published ones."""
     from onevec.tools import corpora, evaluating, evaluation_report
@@ -247,7 +255,9 @@ def evaluate(
         reading = Reading(encoding, header, quoted, sheet, separator)
         own = evaluating.read_pairs(corpora.pair_sources(pairs, column or [], reading))
         own["language"] = language or own["language"]
-    found = evaluating.evaluate(models or ["bundled"], test_sets=test_sets, device=device, **own)
+    found = evaluating.evaluate(
+        models or ["bundled"], test_sets=test_sets, device=device, precision=precision, **own
+    )
     typer.echo(str(found))
     found.save(output)
     typer.echo(f"Wrote {output}.", err=True)

@@ -12,6 +12,7 @@ from transformers import AutoConfig, AutoTokenizer
 from onevec.errors import CannotLoad, OnevecError
 from onevec.models.architecture import Architecture
 from onevec.models.autoencoder import build_autoencoder
+from onevec.models.device import encodes_in_bf16, products_in_bf16
 from onevec.models.encoder import BERT_FAMILY, first_position, in_memory, load_pretrained
 from onevec.models.hub import REVISIONS
 from onevec.models.sentence_model import SentenceModel
@@ -27,7 +28,7 @@ class Encoder(Protocol):
 class PretrainedEncoder(nn.Module):
     """A sentence-transformers model, or any `transformers` encoder with mean pooling."""
 
-    def __init__(self, name: str, device: str = "cpu") -> None:
+    def __init__(self, name: str, device: str = "cpu", precision: str = "fp32") -> None:
         from sentence_transformers import SentenceTransformer
 
         super().__init__()
@@ -37,10 +38,12 @@ class PretrainedEncoder(nn.Module):
             )
         except (OSError, ValueError) as error:
             raise CannotLoad(f"Cannot load {name!r}: {str(error).splitlines()[0]}") from error
+        self.bf16 = encodes_in_bf16(precision, self.model.device)
         self.width: int = self.encode(["."]).shape[1]
 
     def encode(self, sentences: Sequence[str]) -> np.ndarray:
-        return np.asarray(self.model.encode(list(sentences), show_progress_bar=False))
+        with products_in_bf16(self.bf16, self.model.device):
+            return np.asarray(self.model.encode(list(sentences), show_progress_bar=False))
 
     def features(self, sentences: Sequence[str]) -> Any:
         return self.model.preprocess(list(sentences))

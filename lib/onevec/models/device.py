@@ -2,11 +2,13 @@
 
 import os
 import warnings
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
+from typing import Any
 
 import torch
 
-from onevec.errors import OnevecError
+from onevec.errors import OnevecError, check_choice
 
 
 @cache
@@ -51,3 +53,21 @@ def choose_device(name: str | torch.device = "auto") -> torch.device:
     if fault := _fault(_own(name)) if present[kind] else "it finds no such device":
         raise OnevecError(f"torch cannot run on {name}: {fault}. Use cpu.")
     return _own(name)
+
+
+def has_fast_bf16(device: torch.device) -> bool:
+    """Without hardware for it, bf16 is emulated and far slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8  # Ampere and later
+    abilities = torch.cpu.get_capabilities() if device.type == "cpu" else {}
+    return bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
+
+
+def encodes_in_bf16(precision: str, device: torch.device) -> bool:
+    check_choice("precision", precision, ["fp32", "bf16", "auto"])
+    return precision == "bf16" or (precision == "auto" and has_fast_bf16(device))
+
+
+def products_in_bf16(wanted: bool, device: torch.device) -> AbstractContextManager[Any]:
+    """Sums and norms stay in fp32. Unless it is wanted, a training's own precision holds."""
+    return torch.autocast(device.type, torch.bfloat16) if wanted else nullcontext()

@@ -74,7 +74,7 @@ def bert_layer(layer: Any, hidden: Tensor, tokens: Packed) -> Tensor:
 
 def token_states(encoder: Any, tokens: Packed, recompute: bool = False) -> Tensor:
     """The encoder's output for each real token, (T, width)."""
-    if encoder.config.model_type not in (*BERT_FAMILY, "electra"):
+    if encoder.config.model_type not in BERT_FAMILY:
         grid = tokens.pad(tokens.ids, encoder.config.pad_token_id)
         return tokens.unpad(run_layer(lambda: encoder(grid, tokens.mask)[0], recompute))
     tables = encoder.embeddings
@@ -84,8 +84,6 @@ def token_states(encoder: Any, tokens: Packed, recompute: bool = False) -> Tenso
         + tables.token_type_embeddings.weight[0]
     )
     hidden = dropout(tables.LayerNorm(hidden), tables.dropout.p, encoder.training)
-    if hasattr(encoder, "embeddings_project"):  # ELECTRA is BERT with a factorised table
-        hidden = encoder.embeddings_project(hidden)
     for layer in encoder.encoder.layer:
         hidden = run_layer(bert_layer, recompute, layer, hidden, tokens)
     return hidden

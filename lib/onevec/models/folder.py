@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 import torch
+from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import nn
 from transformers import (
@@ -242,3 +243,11 @@ def _read_folder(folder: Path) -> tuple[Autoencoder, PreTrainedTokenizerFast]:
 def weights_hash(folder: Path) -> str:
     digests = "".join(sha256(path) for path in sorted(folder.rglob("*.safetensors")))
     return hashlib.sha256(digests.encode()).hexdigest()[:16]
+
+
+def is_compact(folder: Path) -> bool:
+    """Whether a model's weights are stored in fewer than 32 bits."""
+    if has_8_bits(path := folder / "model.safetensors"):
+        return True
+    with safe_open(path, "pt") as file:
+        return bool(file.get_slice(file.keys()[0]).get_dtype() != "F32")

@@ -10,4 +10,7 @@ REVISIONS = {
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
     ),
+    "sentence-transformers/paraphrase-multilingual-mpnet-base-v2": (
+        "4328cf26390c98c5e3c738b4460a05b95f4911f5"
+    ),
 }

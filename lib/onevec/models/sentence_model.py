@@ -16,6 +16,7 @@ from onevec.data.spelling import foreign_rows, restore_spelling
 from onevec.errors import AlphabetWarning, OnevecError, TruncationWarning, check_choice
 from onevec.models.architecture import UNNAMED_TARGET, Architecture
 from onevec.models.autoencoder import Autoencoder, build_autoencoder
+from onevec.models.device import encodes_in_bf16, products_in_bf16
 from onevec.models.folder import load_folder, save_folder
 from onevec.models.generation import Sampling, generate, log_likelihoods
 from onevec.models.latent import Posterior
@@ -55,6 +56,8 @@ def _at_least(**arguments: tuple[int, int]) -> None:
 
 
 class SentenceModel(nn.Module):
+    bf16 = False  # whether it encodes in that
+
     def __init__(self, autoencoder: Autoencoder, tokenizer: PreTrainedTokenizerFast) -> None:
         super().__init__()
         self.autoencoder, self.tokenizer = autoencoder, tokenizer
@@ -69,8 +72,12 @@ class SentenceModel(nn.Module):
         return cls(build_autoencoder(architecture, tokenizer), tokenizer)
 
     @classmethod
-    def load(cls, folder: Path, device: str | torch.device = "cpu") -> Self:
-        return cls(*load_folder(folder)).to(device)
+    def load(
+        cls, folder: Path, device: str | torch.device = "cpu", precision: str = "fp32"
+    ) -> Self:
+        model = cls(*load_folder(folder)).to(device)
+        model.bf16 = encodes_in_bf16(precision, model.device)
+        return model
 
     def save(self, folder: str | Path, half: bool = False) -> None:
         save_folder(self.autoencoder, self.tokenizer, Path(folder).expanduser(), half)
@@ -107,11 +114,12 @@ class SentenceModel(nn.Module):
             warnings.warn(AlphabetWarning(rows), stacklevel=1)
         mean = torch.empty(len(sentences), self.width, device=self.device)
         spread = torch.empty_like(mean) if self.architecture.latent == "gaussian" else None
-        for places, tokens in self.batches(sentences):
-            part = self.autoencoder(tokens)
-            mean[places] = part.mean
-            if spread is not None:
-                spread[places] = part.log_variance
+        with products_in_bf16(self.bf16, self.device):
+            for places, tokens in self.batches(sentences):
+                part = self.autoencoder(tokens)
+                mean[places] = part.mean
+                if spread is not None:
+                    spread[places] = part.log_variance
         return Posterior(mean, spread)
 
     def _require(self, method: str, gaussian: bool = False, decoder: bool = False) -> None:

@@ -49,12 +49,12 @@ def _model_content(name: str | Path) -> str | None:
 class VectorCache:
     """Whatever goes wrong with it, the texts are encoded as if it were not there."""
 
-    def __init__(self, name: str | Path, device: str) -> None:
+    def __init__(self, name: str | Path, device: str, precision: str) -> None:
         """It opens the model itself, so that a save meanwhile cannot give it another's key."""
         before = stamp(local_path(name))
-        self.model, content = open_encoder(name, device), _model_content(name)
+        self.model, content = open_encoder(name, device, precision), _model_content(name)
         self.content = content if stamp(local_path(name)) == before else None
-        self.folder, self.versions = cache_folder(), [FORMAT_VERSION, __version__]
+        self.folder, self.versions = cache_folder(), [FORMAT_VERSION, __version__, self.model.bf16]
 
     def encode(self, chunk: list[str]) -> tuple[np.ndarray, Notices]:
         if self.content is None:

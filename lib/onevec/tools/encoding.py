@@ -21,18 +21,18 @@ ROW_CHARACTERS = 40  # a row counts as at least this long, which bounds a chunk'
 NPY_OPENING = b"\x93NUMPY\x01\x00v\x00{'descr': '<f4', 'fortran_order': False, 'shape': ("
 
 
-def open_encoder(model: Any, device: str) -> Any:
+def open_encoder(model: Any, device: str, precision: str = "fp32") -> Any:
     """A model of ours, any other that sentence-transformers opens, or one that is open already."""
     if not isinstance(model, str | Path):
         if not callable(getattr(model, "encode", None)):
             raise OnevecError(f"A model is a name, a folder, or has `encode`: not {model!r:.40}.")
         return model
     try:
-        return SentenceModel.load(find_folder(model), choose_device(device))
+        return SentenceModel.load(find_folder(model), choose_device(device), precision)
     except ForeignModel:
         from onevec.evaluation.encoders import PretrainedEncoder
 
-        return PretrainedEncoder(str(model), str(choose_device(device)))
+        return PretrainedEncoder(str(model), str(choose_device(device)), precision)
 
 
 def named_models(models: Any) -> dict[str, Any]:

@@ -166,6 +166,7 @@ def evaluate(
     language: str | None = None,
     test_sets: str = "public",
     device: str = "cpu",
+    precision: str = "fp32",
 ) -> Evaluation:
     """The study's tests, as `onevec evaluate` gives them. `model` is what `probe` takes.
 
@@ -173,7 +174,9 @@ def evaluate(
     """
     check_choice("test_sets", test_sets, list(BENCHMARKS))
     own = None if pairs is None else _distinct(pairs)
-    encoders = {name: open_encoder(each, device) for name, each in named_models(model).items()}
+    encoders = {
+        name: open_encoder(each, device, precision) for name, each in named_models(model).items()
+    }
     if own:
         rows, given = own
         test = partial(_own_pairs, rows=rows, language=language)

@@ -40,6 +40,7 @@ class Index:
 
     `model` is a name or folder, or anything with `encode`. Without `spelling`, a score is the
     vectors' cosine. With `cache`, the vectors are kept on disk, as `onevec search` keeps them.
+    `device` and `precision` are as for `load`, and a model that is open already keeps its own.
     """
 
     def __init__(
@@ -50,6 +51,7 @@ class Index:
         spelling: bool = True,
         cache: bool = False,
         device: str = "cpu",
+        precision: str = "auto",
     ) -> None:
         if isinstance(texts, str):
             raise OnevecError("Give a list of texts to search, and not one string.")
@@ -59,8 +61,8 @@ class Index:
             raise OnevecError("There are no texts to search.")
         if cache and not isinstance(model, str | Path):
             raise OnevecError("`cache` needs a model's name or folder, and not a loaded model.")
-        kept = VectorCache(model, device) if cache else None
-        self.model = kept.model if kept else open_encoder(model, device)
+        kept = VectorCache(model, device, precision) if cache else None
+        self.model = kept.model if kept else open_encoder(model, device, precision)
         if isinstance(self.model, SentenceModel) and self.model.architecture.pooling == "rotary":
             raise OnevecError("A verbatim model's vectors hold no meaning to search by.")
         self._vectors, notices = self._encode(kept)

@@ -1,6 +1,6 @@
 """Checking what papermill gives a notebook of `notebooks/use/`. Itself, it only warns."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -24,6 +24,7 @@ class Doubts(BaseModel):
 Text = Annotated[str, Field(pattern=r"\S")]
 Count = Annotated[int, Field(ge=1)]
 Cosine = Annotated[float, Field(ge=-1, le=1)] | None
+Precision = Literal["auto", "fp32", "bf16"]
 Margin = Annotated[float, Field(ge=0, allow_inf_nan=False)] | None
 
 

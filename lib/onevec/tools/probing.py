@@ -60,7 +60,9 @@ def _untrained(models: Iterable[Any], seed: int) -> SentenceModel | None:
     for model in models:
         if isinstance(model, SentenceModel) and not model.architecture.start:
             with torch.random.fork_rng(devices=[]):  # the caller's random numbers go on as before
-                return SentenceModel.new(model.architecture, model.tokenizer, seed).to(model.device)
+                new = SentenceModel.new(model.architecture, model.tokenizer, seed)
+            new.bf16 = model.bf16
+            return new.to(model.device)
     return None
 
 
@@ -79,11 +81,13 @@ def _warn(notices: Notices, data: Labelled, whose: str) -> None:
     Notices(cut, notices.limit, unread).warn(places)
 
 
-def probe_labelled(data: Labelled, models: Any, seed: int, device: str) -> Report:
+def probe_labelled(
+    data: Labelled, models: Any, seed: int, device: str, precision: str = "fp32"
+) -> Report:
     task, lookups = data.task, {}
     if {TFIDF, UNTRAINED} & set(named := named_models(models)):
         raise OnevecError("Give no model the name of a floor.")
-    encoders = {name: open_encoder(model, device) for name, model in named.items()}
+    encoders = {name: open_encoder(model, device, precision) for name, model in named.items()}
     for name, encoder in encoders.items():
         lookups[name], notices = _encoded(encoder, task)
         _warn(notices, data, f" (model: {name})" * (len(encoders) > 1))
@@ -107,9 +111,12 @@ def probe(
     folds: int | None = None,
     seed: int = 0,
     device: str = "cpu",
+    precision: str = "fp32",
 ) -> Report:
     """How well frozen vectors predict the labels, beside the floors, as `onevec probe` says.
 
     `model` is a name or folder, anything with `encode`, a list of these, or a dict that names them.
     """
-    return probe_labelled(from_lists(texts, labels, test, folds, seed), model, seed, device)
+    return probe_labelled(
+        from_lists(texts, labels, test, folds, seed), model, seed, device, precision
+    )

@@ -8,13 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
 import transformers
 from transformers import AutoTokenizer
 
 from onevec import ownership
 from onevec.data.cleaning import Cleaning
-from onevec.data.corpus import Selection, build_corpus, open_split
+from onevec.data.corpus import CHUNK_ROWS, Selection, build_corpus, open_split
 from onevec.data.sources import Source
 from onevec.data.spelling import learn_spelling
 from onevec.data.tokenizer import load_tokenizer, train_tokenizer, write_tokens
@@ -22,11 +21,11 @@ from onevec.errors import OnevecError
 from onevec.files import only_run, read_json, write_json
 from onevec.hashing import content_of, digest
 from onevec.models.architecture import Architecture
-from onevec.models.autoencoder import Autoencoder
 from onevec.models.device import choose_device
-from onevec.models.folder import check_replaceable
+from onevec.models.folder import check_replaceable, is_compact
 from onevec.models.location import DESCRIPTION, find_folder
 from onevec.models.sentence_model import SentenceModel
+from onevec.tools.adapting import adapted
 from onevec.tools.corpora import TEXT
 from onevec.tools.outcome import CARD, outcome, write_card
 from onevec.tools.recipes import RECIPES, Recipe
@@ -89,37 +88,12 @@ def _account_for(rows: dict[str, int], paired: bool) -> None:
         raise OnevecError(f"Training needs at least {MIN_ROWS} different {kind}.")
 
 
-def _with_whole_vocabulary(model: Autoencoder) -> dict[str, torch.Tensor]:
-    """Its weights, with a decoder that can write any token. The new ones start as the rarest."""
-    weights = model.state_dict()
-    if known := model.architecture.decoder_vocabulary:
-        table, bias = weights["decoder.table.weight"], weights["decoder.output_bias"]
-        new = model.table.weight.detach()[known:]
-        rarest = bias.argsort()[: -(-known // 10)]
-        rows = table[rarest].mean(0) + new * table[rarest].std(0).mean() / new.std() / 2
-        weights["decoder.table.weight"] = torch.cat([table, rows])
-        weights["decoder.output_bias"] = torch.cat([bias, bias.min().expand(len(new))])
-    return weights
-
-
-def _adapted(files: Path, folder: Path, architecture: Architecture) -> dict[str, Any]:
-    """The start's encoder under this recipe, with each of its other parts that fits."""
-    start = SentenceModel.load(folder)
-    if (start.architecture.pooling == "rotary") != (architecture.pooling == "rotary"):
-        raise OnevecError("The recipe verbatim and a verbatim start go only with each other.")
-    kept = ["width", "layers", "heads", "feed_forward", "embedding_width", "max_tokens", "start"]
-    kept += ["pooling", "decoder_layers", "share_embeddings"]
-    kept += ["latent_width", "slot_width"] * (architecture.pooling == "rotary")
-    sizes = {name: getattr(start.architecture, name) for name in kept}
-    normed = start.architecture.latent_norm and architecture.latent != "point"
-    torch.manual_seed(0)
-    adapted = replace(architecture, latent_norm=normed, **sizes)
-    model = Autoencoder(adapted, start.autoencoder.encoder)
-    shapes = {name: weight.shape for name, weight in model.state_dict().items()}
-    weights = _with_whole_vocabulary(start.autoencoder).items()
-    model.load_state_dict({n: w for n, w in weights if shapes.get(n) == w.shape}, strict=False)
-    SentenceModel(model, start.tokenizer).save(files / "model")
-    return {"max_tokens": adapted.max_tokens}
+def _adapted(files: Path, folder: Path, architecture: Architecture, corpus: Step) -> Any:
+    splits = (open_split(corpus.files, split) for split in ("train", "dev"))
+    targets = (chunk["target"] for split in splits for chunk in split.iter(CHUNK_ROWS))
+    model = adapted(SentenceModel.load(folder), architecture, targets)
+    model.save(files / "model")
+    return {"max_tokens": model.architecture.max_tokens}
 
 
 def _tokens(
@@ -197,16 +171,16 @@ def _train(
     architecture = replace(
         recipe.architecture, width=size.width, layers=size.layers, feed_forward=size.feed_forward
     )
-    adapted = _step(place("start"), _adapted, start, architecture) if start else None
+    begun = _step(place("start"), _adapted, start, architecture, corpus) if start else None
     limits = architecture.max_tokens, size.vocabulary
-    tokens = _step(place("tokens"), _tokens, corpus, *limits, recipe.paired, adapted)
+    tokens = _step(place("tokens"), _tokens, corpus, *limits, recipe.paired, begun)
     if too_long := tokens.values["too_long"]:
         fate = "dropped" if recipe.paired else "cut"
         _say(f"Rows past the token limit, which are {fate}: {too_long:,}.")
-    done = [adapted or _step(place("start"), _untrained, architecture, tokens, seed)]
-    stages = partial(recipe.stages, size.batch_tokens, seed, continuing=bool(adapted))
-    passes = CONTINUING_PASSES if adapted else size.passes
-    steps = steps or (0 if adapted else size.steps)
+    done = [begun or _step(place("start"), _untrained, architecture, tokens, seed)]
+    stages = partial(recipe.stages, size.batch_tokens, seed, continuing=bool(begun))
+    passes = CONTINUING_PASSES if begun else size.passes
+    steps = steps or (0 if begun else size.steps)
     steps = steps or _steps(recipe, done[0], tokens, stages(MIN_STEPS)[-1], passes)
     _say(f"Training for {steps:,} steps. If it stops, the same command goes on from where it was.")
     plan = stages(steps)
@@ -278,7 +252,7 @@ def train(
         if model.architecture.pooling != "rotary":  # which carries any letters
             _learn_spelling(model, corpus, recipe.paired)
         score = outcome(before, model, open_split(corpus.files, "dev").to_pandas(), bool(start))
-        model.save(output)
+        model.save(output, half=start_folder is not None and is_compact(start_folder))
         if not write_card(output, _facts(name, sources, corpus, start, seed), score):
             _say(f"{output / CARD} is not as onevec wrote it, so it stays, without these scores.")
     shutil.rmtree(work, ignore_errors=True)

@@ -29,6 +29,7 @@ class Optimisation:
     plateau_patience: int = 0
     plateau_tolerance: float = 0.01
     seed: int = 0
+    head_rate_factor: float = 1.0  # for all but the encoder, which may be pretrained
 
     def __post_init__(self) -> None:
         check_choices(self)
@@ -83,31 +84,22 @@ class MuonAdamW(torch.optim.AdamW):
 def build_optimizer(model: nn.Module, settings: Optimisation, precision: str) -> torch.optim.AdamW:
     """Each group's `peak` is the rate that the schedule scales."""
     tables = {id(m.weight) for m in model.modules() if isinstance(m, nn.Embedding)}
-    embeddings, hidden, rest = [], [], []
+    muon_dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+    groups: dict[tuple[bool, str], dict[str, Any]] = {}
+    for is_head, factor in [(False, 1.0), (True, settings.head_rate_factor)]:
+        peak = settings.rate * factor
+        table_peak = peak if is_head else peak * settings.embedding_rate_factor
+        groups[is_head, "rest"] = {"params": [], "peak": peak}
+        groups[is_head, "table"] = {"params": [], "peak": table_peak}
+        groups[is_head, "hidden"] = {"params": [], "peak": peak, "muon": muon_dtype}
     for name, weight in model.named_parameters():
-        if not weight.requires_grad:
-            continue
-        if id(weight) in tables:
-            embeddings.append(weight)
-        elif (
-            settings.optimizer == "muon"
-            and weight.ndim == 2
-            and not name.endswith("decoder.output.weight")
-        ):
-            hidden.append(weight)
-        else:
-            rest.append(weight)
-    groups: list[dict[str, Any]] = [
-        {"params": rest, "peak": settings.rate},
-        {"params": embeddings, "peak": settings.rate * settings.embedding_rate_factor},
-        {
-            "params": hidden,
-            "peak": settings.rate,
-            "muon": torch.bfloat16 if precision == "bf16" else torch.float32,
-        },
-    ]
+        is_head = settings.head_rate_factor != 1 and "encoder" not in name.split(".")
+        hidden = weight.ndim == 2 and not name.endswith("decoder.output.weight")
+        kind = "hidden" if hidden and settings.optimizer == "muon" else "rest"
+        if weight.requires_grad:
+            groups[is_head, "table" if id(weight) in tables else kind]["params"].append(weight)
     return MuonAdamW(
-        [group for group in groups if group["params"]],
+        [group for group in groups.values() if group["params"]],
         lr=settings.rate,
         weight_decay=settings.weight_decay,
         amsgrad=settings.optimizer == "amsgrad",

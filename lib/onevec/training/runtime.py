@@ -9,17 +9,9 @@ import torch
 from accelerate import Accelerator
 
 from onevec.errors import OnevecError, check_choice
-from onevec.models.device import choose_device, is_distributed
+from onevec.models.device import choose_device, has_fast_bf16, is_distributed
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
-
-
-def has_fast_bf16(device: torch.device) -> bool:
-    """Without hardware for it, bf16 is emulated and far slower than fp32."""
-    if device.type == "cuda":
-        return torch.cuda.get_device_capability(device)[0] >= 8  # Ampere and later
-    abilities = torch.cpu.get_capabilities() if device.type == "cpu" else {}
-    return bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
 
 
 def choose_precision(name: str, device: torch.device) -> str:

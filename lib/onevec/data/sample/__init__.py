@@ -21,3 +21,14 @@ def shown(languages: list[str]) -> pd.DataFrame:
     labelled = table("labelled").rename_axis("triple").reset_index()
     present = [language for language in languages if language in LANGUAGES] or ["en"]
     return labelled.melt(["triple", "topic", "tense"], present, "language", "text")
+
+
+def opposites() -> pd.DataFrame:
+    """A dev set for negation: "not awake" is "asleep", and is not "awake" or "not asleep"."""
+    words = table("opposites").to_numpy()
+    rows = [
+        (frame.format(f"not {word}"), [frame.format(w) for w in (other, word, f"not {other}")])
+        for word, other in [*words, *words[:, ::-1]]
+        for frame in ("The man was {}.", "I think that they are {} now.", "It is {}.")
+    ]
+    return pd.DataFrame(rows, columns=["text", "choices"]).assign(label=0)
