@@ -133,22 +133,20 @@ settings:
   # The bundled model's recipe, on this profile's languages, with a vocabulary to match.
   pretrained_start: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
   pretrained_teachers:
+    multilingual: sentence-transformers/paraphrase-multilingual-mpnet-base-v2
     english: sentence-transformers/all-MiniLM-L6-v2
-    translation: sentence-transformers/LaBSE
   pretrained_corpora: [opus-100, tatoeba, wmt-news, wmt-more, tico-19, massive, squad, leipzig, paralex]
   pretrained_vocabulary: 100000
-  pretrained_width: 320
-  pretrained_heads: 5
-  pretrained_feed_forward: 640
+  pretrained_width: 352
+  pretrained_layers: 6
   pretrained_decoder_vocabulary: 6144
   pretrained_decoder_layers: 2
-  pretrained_rows: 80000
-  pretrained_batch_tokens: 10240
-  pretrained_table_steps: 700
-  pretrained_steps: 1150
-  pretrained_detail_steps: 1800
-  pretrained_decoder_steps: 450
-  pretrained_trial_steps: 48
+  pretrained_rows: 128000
+  pretrained_batch_tokens: 8192
+  pretrained_recovery_steps: 2000
+  pretrained_steps: 12000
+  pretrained_decoder_steps: 2000
+  pretrained_trial_steps: 600
 
   roundtrip_rows: 0
   rotary_batch_tokens: 2048

@@ -57,14 +57,12 @@ settings:
   # No download: this run's V-LARO stands in for the pretrained start.
   pretrained_corpora: [tatoeba, wmt-news]
   pretrained_vocabulary: 6000
-  pretrained_width: 128
-  pretrained_feed_forward: 256
+  pretrained_width: 96
   pretrained_decoder_vocabulary: 2048
-  pretrained_rows: 12000
+  pretrained_rows: 8000
   pretrained_batch_tokens: 4096
-  pretrained_table_steps: 100
-  pretrained_steps: 75
-  pretrained_detail_steps: 75
+  pretrained_recovery_steps: 60
+  pretrained_steps: 150
   pretrained_decoder_steps: 100
   pretrained_trial_steps: 12
 

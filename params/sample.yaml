@@ -127,17 +127,14 @@ settings:
   pretrained_vocabulary: 900
   pretrained_width: 48
   pretrained_layers: 1
-  pretrained_heads: 4
-  pretrained_feed_forward: 96
   pretrained_decoder_vocabulary: 700
   pretrained_decoder_layers: 1
   pretrained_rows: 600
   pretrained_batch_tokens: 1024
-  pretrained_table_steps: 10
+  pretrained_recovery_steps: 6
   pretrained_steps: 10
-  pretrained_detail_steps: 10
   pretrained_decoder_steps: 20
-  pretrained_trial_steps: 4
+  pretrained_trial_steps: 2
   pretrained_bundled: false
 
   # 13_search

@@ -11,7 +11,9 @@ from onevec.study import notebooks, project, store
 # Few steps and rows: for tests that ask what ran, and not what it learnt.
 SMALL = {
     **dict.fromkeys(["bivase_steps", "laro_steps", "vlaro_steps"], 4),
-    **dict.fromkeys(["pretrained_steps", "pretrained_detail_steps", "pretrained_decoder_steps"], 4),
+    **dict.fromkeys(
+        ["pretrained_steps", "pretrained_recovery_steps", "pretrained_decoder_steps"], 4
+    ),
     **dict.fromkeys(["bivase_width", "laro_width", "vlaro_width"], 16),
     **{"dev_sentences": 5, "dev_pairs": 5, "dev_evaluations": 1},
 }

@@ -26,6 +26,7 @@ CARD_ROWS = {
     "XQuAD es → en, MRR": ("xquad", "es", "mrr"),
     **{f"SIB-200 {name}, accuracy": ("sib200", name, "accuracy") for name in ("en", "hu")},
     **{f"Tatoeba {name}": ("tatoeba", name, "accuracy") for name in ("hu", "es")},
+    "SemAntoNeg": ("semantoneg", "en", "accuracy"),
     "Tatoeba, mean of seven": ("tatoeba", "seen", "accuracy"),
     **{f"NTREX {name}": ("ntrex", name, "accuracy") for name in ("hu", "es")},
     **{f"Tatoeba {name}, BLEU": ("tatoeba", name, "bleu") for name in ("hu", "es")},
@@ -43,13 +44,31 @@ def model():
     return onevec.load()
 
 
-def test_it_is_small_and_opens_in_sentence_transformers(model):
-    assert model.autoencoder.parameter_counts()["encoder"] <= 118_000_000 / 6  # of MiniLM's
-    assert sum(path.stat().st_size for path in BUNDLED.rglob("*")) <= 40 * 2**20
-    assert model.width != 384  # the former model's, whose vectors users may have stored
+def size(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*"))
+
+
+def test_it_is_small_and_a_saved_copy_opens_in_sentence_transformers(model, tmp_path):
+    assert model.autoencoder.parameter_counts()["encoder"] <= 118_000_000 / 4  # of MiniLM's
+    assert size(BUNDLED) <= 41 * 2**20
+    assert model.width not in (320, 384)  # of earlier models, whose vectors users may have stored
     texts = [*sample.table("labelled")["hu"][:20], "", "“Quoted” – Ünnep"]
-    theirs = SentenceTransformer(str(BUNDLED), device="cpu").encode(texts)
+    model.save(tmp_path)
+    theirs = SentenceTransformer(str(tmp_path), device="cpu").encode(texts)
     np.testing.assert_allclose(theirs, model.encode(texts), atol=1e-5)
+
+
+def test_bf16_gives_nearly_the_same_vectors(model):
+    texts = sample.table("labelled")["es"][:30]
+    exact, fast = model.encode(texts), onevec.load(precision="bf16").encode(texts)
+    assert fast.dtype == np.float32 and np.abs(fast - exact).max() > 1e-4
+    assert paired_cosines(exact, fast).min() >= 0.9999
+
+
+def test_a_paraphrase_is_nearer_than_a_negation(model):
+    texts = "The shop is not open.", "The shop is closed.", "The shop is open."
+    negated, paraphrase, opposite = model.encode(texts, unit=True)
+    assert negated @ paraphrase > negated @ opposite
 
 
 @pytest.mark.parametrize("language", ["hu", "es"])
@@ -109,7 +128,8 @@ def test_training_goes_on_from_it_into_another_language(model, write, tmp_path):
     new = onevec.load(tmp_path / "new")
     texts = list(rows["es"][:10])
     assert paired_cosines(new.encode(texts), model.encode(texts)).min() > 0.9
-    assert len(new.autoencoder.decoder.output_bias) == len(new.tokenizer)
+    assert np.isfinite(new.log_likelihood(new.encode(rows["en"]), rows["hu"])).mean() > 0.9
+    assert new.width == model.width and size(tmp_path / "new") < 2.1 * size(BUNDLED)
     assert "és" in new.tokenizer.init_kwargs["capitalised_words"].split()
 
 

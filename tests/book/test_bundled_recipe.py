@@ -51,10 +51,7 @@ def test_the_laptop_profile_is_its_recipe_and_does_not_train_it_again(laptop_mod
 
 
 def test_a_comment_and_parameters_that_it_does_not_read_change_nothing(laptop_model):
-    comment = (
-        "        self.streams, everyday",
-        "        # A remark.\n        self.streams, everyday",
-    )
+    comment = ("        self.everyday = ", "        # A remark.\n        self.everyday = ")
     assert laptop_model(comment, device="cpu", vlaro_steps=9, **NO_TRIALS).model == BUNDLED
 
 
@@ -64,23 +61,22 @@ def test_a_comment_and_parameters_that_it_does_not_read_change_nothing(laptop_mo
     ids=lambda change: next(iter(change)),
 )
 def test_a_changed_parameter_trains(laptop_model, change):
-    with pytest.raises(Computes, match=r"^vlaro-pretrained$"):
+    with pytest.raises(Computes, match=r"^(vlaro-pretrained|start-on-recovery-text)$"):
         laptop_model(**change, **NO_TRIALS)
 
 
 def test_other_pair_languages_train(laptop_model, earlier):
     pairs = earlier["pairs"]
     earlier["pairs"] = replace(pairs, selection=replace(pairs.selection, languages=("hu",)))
-    with pytest.raises(Computes, match=r"^start-pairs$"):
+    with pytest.raises(Computes, match=r"^pretrained-pairs$"):
         laptop_model()
 
 
 EDITS = {
-    "a default of the recipe": ("ranking: float = 1.0", "ranking: float = 2.0"),
-    "an argument": ("aligning, writing, 0.002", "aligning, writing, 0.004"),
-    "the stored function": ("beta, batch_tokens // 2)", "beta, batch_tokens // 4)"),
-    "a method of its objective": ("free_bits(kl, 0.2)", "free_bits(kl, 0.3)"),
-    "a distant helper": ("0.01 * variances.mean()", "0.02 * variances.mean()"),
+    "an argument": ("text, stages, 0.002", "text, stages, 0.004"),
+    "the stored function": ("beta), tokens // 2)", "beta), tokens // 4)"),
+    "a method of its objective": (".kl(), 0.2)", ".kl(), 0.3)"),
+    "a distant helper": ("** 0.15", "** 0.25"),
 }
 
 
@@ -90,14 +86,14 @@ def test_an_edited_cell_trains(laptop_model, edit):
         laptop_model(edit, **NO_TRIALS)
 
 
-def test_another_folding_counts_the_tokens_again(laptop_model):
-    with pytest.raises(Computes, match=r"^start-tokens$"):
-        laptop_model(('"ß": "ss", ', ""))
+def test_another_default_weight_trains(laptop_model):
+    with pytest.raises(Computes, match=r"^pretrained-recovery$"):
+        laptop_model(("vector: float = 3.0", "vector: float = 2.0"))
 
 
 @pytest.mark.parametrize(
     "edit",
-    [("share.fillna(1.0)]", "share.fillna(0.5)]"), ("merged.std(0) / 2", "merged.std(0) / 3")],
+    [(".fillna(1.0)", ".fillna(0.5)"), ("merged.std(0) / 2", "merged.std(0) / 3")],
     ids=["draw_text", "trim_vocabulary"],
 )
 def test_an_edit_to_the_function_behind_an_input_trains(laptop_model, edit):

@@ -88,6 +88,7 @@ class Grid(Checked):
 Baselines = dict[Name, BaselineRow]
 Grids = dict[Literal["frozen-paper", "finetuned"], Grid]
 Peers = dict[Name, str]
+Teachers = dict[Literal["multilingual", "english"], str]
 Sweep = list[tuple[Weight, Weight]]
 LabelCounts = Annotated[list[Steps], Field(min_length=1)]
 Epochs = dict[str, Positive]
