@@ -32,7 +32,7 @@ def page():
     errors = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=BROWSER, args=OFFLINE)
-        page = browser.new_page(offline=True, reduced_motion="reduce")
+        page = browser.new_page(offline=True, has_touch=True, reduced_motion="reduce")
         page.on("pageerror", lambda error: errors.append(f"{page.url}: {error}"))
         page.on("request", lambda r: r.url.startswith("http") and errors.append(r.url))
         yield page
@@ -92,12 +92,38 @@ def test_the_explorer_works_with_no_kernel(page, site):
     expect(chart.locator(".chosen b")).to_have_text(pointed)
     expect(chart.locator(".chosen li")).to_have_count(5)
 
-    for label, last in {"Share": "1.0", "Noise": "4.0", "β": "1"}.items():
+    for label, last in {"Share": "1.0", "Seed": "4", "Noise": "4.0", "β": "1"}.items():
         box = page.locator(".explore-frames", has=page.locator("label", has_text=label))
         before = box.locator("[data-frame]:visible").inner_text()
         box.locator("input").press("End")
         expect(box.locator("output")).to_have_text(last)
         assert box.locator("[data-frame]:visible").inner_text() != before
+
+
+def test_the_map_answers_a_finger_the_keyboard_and_a_search(page, site):
+    open_page(page, site / "chapters/18_explore.html", PHONE)
+    chart = page.locator(".explore-map")
+    svg, chosen = chart.locator("svg"), chart.locator(".chosen b")
+    for x, y in product([60.4, 170.5, 240.6], [50.5, 120.4, 190.6]):
+        svg.tap(position={"x": x, "y": y})
+        expect(chart.locator(".pointed")).to_have_text(chosen.inner_text())
+
+    page.set_viewport_size({"width": DESKTOP, "height": 720})
+    chart.get_by_label("Find").fill("ESO")  # as in eső
+    expect(chart.locator(".chosen li", has_text="eső").first).to_be_visible()
+    page.keyboard.press("Enter")
+    expect(chosen).to_contain_text(re.compile("es[oóöő]", re.IGNORECASE))
+    assert chart.bounding_box()["height"] < 600
+
+    ring, places = chart.locator("g circle"), []
+    for key in ("ArrowLeft", "ArrowRight", "ArrowRight"):
+        svg.press(key)
+        places.append(float(ring.get_attribute("cx")))
+    assert places[0] < places[1] < places[2] and page.url.endswith("18_explore.html")
+    page.keyboard.press("Tab")
+    neighbour = page.locator(":focus").inner_text()
+    page.keyboard.press("Enter")
+    expect(chosen).to_have_text(neighbour)
 
 
 def test_the_published_book_builds_from_stored_results_alone(published_book):
