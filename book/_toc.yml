@@ -33,6 +33,7 @@ parts:
       - file: chapters/17_roundtrip
   - caption: Use
     chapters:
+      - file: guide/install
       - file: guide/use
       - file: use/search
       - file: use/mine_pairs

@@ -3,8 +3,13 @@
 function markScrollingTables() {
   const observer = new ResizeObserver((entries) => {
     for (const { target: box } of entries) {
+      box.classList.remove("pinned");
       const scrolls = box.scrollWidth > box.clientWidth + 1;
+      const firsts = [...box.querySelectorAll("tbody tr > :first-child")];
+      const named = new Set(firsts.map((cell) => cell.textContent)).size === firsts.length;
       box.classList.toggle("scrolls", scrolls);
+      box.classList.toggle("pinned", scrolls && named);
+      box.style.scrollPaddingLeft = `${scrolls && named ? firsts[0]?.offsetWidth : 0}px`;
       box.tabIndex = scrolls ? 0 : -1;
     }
   });

@@ -22,7 +22,9 @@ async (theme) => {
     }
     const first = table.querySelector("tbody tr > *");
     box.scrollLeft = box.scrollWidth;
-    const kept = Math.abs(first.getBoundingClientRect().left - box.getBoundingClientRect().left) < 3;
+    const names = [...table.querySelectorAll("tbody tr > :first-child")].map((cell) => cell.textContent);
+    const stays = Math.abs(first.getBoundingClientRect().left - box.getBoundingClientRect().left) < 3;
+    const kept = box.scrollLeft < 3 || stays === (new Set(names).size === names.length);
     const room = box.clientWidth - first.offsetWidth > 100;
     const hinted = getComputedStyle(box, "::before").content.includes("Scroll");
     if (!(box.scrollLeft && kept && room && hinted)) faults.push(`a table scrolls badly: ${words(table)}`);

@@ -34,17 +34,21 @@ def test_a_paired_lead_is_the_difference_of_the_published_scores(published, prot
         assert lead.size(*cell).value == pytest.approx(first - second, abs=1e-5)
 
 
-def test_every_rule_has_its_verdict_on_the_page_and_each_that_ran_has_a_chapter(published):
-    page, evidence = published.get_template("findings.md").render(), published.globals["evidence"]
-    for name, rule in published.globals["rules"].items():
-        word = evidence.verdict(name).word
-        when = " at the second attempt" if rule.second_attempt else ""
-        assert re.search(rf"\| \[{re.escape(rule.claim)}\]\S+ \| \S+`{word}`{when} \|", page)
-        if word != "not run":
-            section = page.split(f"(claim-{name})=")[1].split("\n(claim-")[0]
-            assert f"`{word}`" in section and "(chapters/" in section
-            both = [*evidence[name].values(), *evidence.second(name).values()]
-            assert all(str(figure) in section for figure in both)
+def test_every_verdict_stands_with_its_figures_in_the_rules_and_at_its_experiment(
+    published, published_book
+):
+    evidence, source = published.globals["evidence"], published_book / "source"
+    rules, findings = ((source / f"{name}.md").read_text("utf-8") for name in ("rules", "findings"))
+    for name, rule in evidence.rules.items():
+        cells = read_json(source / f"chapters/{rule.chapter}.ipynb")["cells"]
+        prose = "\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "markdown")
+        deciding, both = evidence.deciding(name), [evidence[name], evidence.second(name)]
+        places = [(rules, f"(rule-{name})=", both), (prose, f"(evidence-{name})=", [deciding])]
+        places += [(findings, f"(claim-{name})=", both)] * rule.featured
+        for page, label, attempts in places:
+            section = re.split(r"(?m)^#+ ", page.split(label)[1])[1]
+            assert f"`{rule.says(evidence.verdict(name).word)}`" in section
+            assert all(str(figure) in section for each in attempts for figure in each.values())
     words = [evidence.verdict(name).word for name in evidence.rules]
     readme = (project.BOOK.parent / "README.md").read_text("utf-8")
     assert f"{words.count('undecided')} of the {len(words)} claims are undecided" in readme

@@ -4,8 +4,15 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from onevec import OnevecError
 from onevec.study import notebooks, project
-from onevec_book.pages import chapter_page, glossary_terms, link_terms, with_book_links
+from onevec_book.pages import (
+    add_to_section,
+    chapter_page,
+    glossary_terms,
+    link_terms,
+    with_book_links,
+)
 
 TERMS = ["KL", "Posterior", "Posterior collapse", "Probe"]
 NOTEBOOKS = [*notebooks.chapters(), *sorted(project.USES.glob("*.ipynb"))]
@@ -109,3 +116,14 @@ def test_in_the_book_they_lead_to_its_pages(path, published_book):
 def test_citations_and_links_become_the_books_in_prose_alone(written, shown):
     notebook = new_notebook(cells=[new_markdown_cell(written), new_code_cell(written)])
     assert [cell.source for cell in with_book_links(notebook).cells] == [shown, written]
+
+
+def test_a_verdict_goes_at_the_end_of_its_section():
+    cells = [new_markdown_cell("## One\n\nText."), new_code_cell("# a comment")]
+    notebook = new_notebook(cells=[*cells, new_markdown_cell("More.\n\n## Two\n\n## Three")])
+    for heading, label in [("Two", "b"), ("One", "a"), ("One", "c")]:
+        add_to_section(notebook, heading, label, label.upper())
+    words = " ".join(cell.source for cell in notebook.cells).split()
+    assert " ".join(words) == "(a)= (c)= ## One Text. # a comment More. A C (b)= ## Two B ## Three"
+    with pytest.raises(OnevecError, match="no section 'Four'"):
+        add_to_section(notebook, "Four", "d", "D")

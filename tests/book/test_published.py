@@ -9,44 +9,30 @@ from onevec import OnevecError
 from onevec.study import project
 from onevec.study.record import published_record
 
-RETRIEVAL = [
-    (task, language, "accuracy") for task in ("tatoeba", "ntrex") for language in ("hu", "es")
-]
-MEANING = [
+COLUMNS = [
     ("stsb", "en", "spearman"),
-    ("stsb", "en-es", "spearman"),
-    ("xquad", "en", "mrr"),
     ("xquad", "es", "mrr"),
-    ("sib200", "en", "accuracy"),
+    ("tatoeba", "hu", "accuracy"),
+    ("ntrex", "hu", "accuracy"),
+    ("tense", "hu", "mcc"),
 ]
-TENSE = [("tense", language, "mcc") for language in ("en", "hu")]
-IN_BOTH = {
+ROWS = {
     "The bundled model": "vlaro-pretrained",
     "V-LARO": "vlaro",
+    "LARO": "laro",
+    "BiVaSE": "bivase",
     "Character TF-IDF": "tfidf",
     "MiniLM": "minilm",
     "LaBSE": "labse",
 }
 
 
-@pytest.mark.parametrize(
-    ("label", "model", "columns"),
-    [
-        *[(*row, columns) for row in IN_BOTH.items() for columns in (MEANING, RETRIEVAL)],
-        ("LARO from scratch", "laro", RETRIEVAL),
-        ("LARO from distilroberta", "laro-intact-5e-05", RETRIEVAL),
-        ("V-LARO", "vlaro", TENSE),
-        ("BiVaSE", "bivase", TENSE),
-        ("The same encoder, untrained", "untrained", TENSE),
-        ("Character TF-IDF", "tfidf", TENSE),
-        ("XLM-R", "xlm-r", TENSE),
-    ],
-)
-def test_the_readmes_figures_are_the_published_scores(label, model, columns):
+@pytest.mark.parametrize(("label", "model"), ROWS.items())
+def test_the_readmes_figures_are_the_published_scores(label, model):
     scores = pd.read_csv(project.RESULTS / "scores.csv").query("model == @model")
     scores = scores.query("protocol in ('frozen', 'zero-shot')")
     values = scores.set_index(["task", "language", "metric"])["value"]
-    cells = (f"{values[column]:.3f}" if column in values.index else "–" for column in columns)
+    cells = (f"{values[column]:.3f}" if column in values.index else "–" for column in COLUMNS)
     row = " | ".join([label, *cells])
     assert f"| {row} |\n" in (project.ROOT / "README.md").read_text("utf-8")
 

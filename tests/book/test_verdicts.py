@@ -8,7 +8,8 @@ from onevec_book.evidence import MEASURES, SECOND_MEASURES
 from onevec_book.figures import Figure, weighted_sum
 from onevec_book.verdicts import Bar, read_rules, verdict
 
-RULES = read_rules()
+WRITTEN = read_rules()
+RULES = {name: rule.model_copy(update={"doubt": ""}) for name, rule in WRITTEN.items()}
 each_rule = pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
 
 
@@ -61,7 +62,8 @@ def test_a_second_attempt_needs_its_own_number_of_seeds():
 @pytest.mark.parametrize(
     ("low", "high", "word"),
     [
-        (0.001, 0.01, "held"),
+        (0.001, 0.03, "held"),
+        (0.001, 0.01, "negligible"),
         (0.0, 0.019, "not held"),
         (-0.05, -0.01, "not held"),
         (0.0, 0.02, "undecided"),
@@ -70,6 +72,18 @@ def test_a_second_attempt_needs_its_own_number_of_seeds():
 def test_a_lead_is_judged_by_its_interval(low, high, word):
     lead = Figure((low + high) / 2, low, high, seeds=10)
     assert verdict(RULES["regularisation"], {"lead": lead}).word == word
+
+
+def test_a_doubt_can_only_make_a_verdict_undecided():
+    rule = WRITTEN["cosine"]
+    for bar in (rule.held, rule.not_held):
+        assert verdict(rule, {"a": past(bar, 1)}) == ("undecided", rule.doubt)
+
+
+def test_only_what_an_author_asserts_is_held_or_not():
+    assert RULES["leak"].says("not held") == "not held"
+    assert {RULES[name].says("not held") for name in ("search", "ladder")} == {"not found"}
+    assert sum(rule.featured for rule in RULES.values()) <= 15
 
 
 def test_an_undecided_verdict_names_what_is_open():

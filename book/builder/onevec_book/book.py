@@ -23,7 +23,7 @@ from onevec_book.bundle import CARD
 from onevec_book.evidence import Evidence
 from onevec_book.facts import Facts
 from onevec_book.headline import headline
-from onevec_book.pages import chapter_page, with_book_links
+from onevec_book.pages import add_to_section, chapter_page, with_book_links
 from onevec_book.reference import parameter_page
 from onevec_book.verdicts import read_rules
 
@@ -100,6 +100,10 @@ def _write_sources(resolved: dict[str, Any], executed: list[Path], source: Path)
     (source / "chapters").mkdir()
     for path in executed:
         page = chapter_page(nbformat.read(path, 4), closing(environment, path) if facts else "")
+        for rule in read_rules().values() if facts else ():
+            if rule.chapter == path.stem:
+                box = environment.get_template("verdict.md").render(rule=rule)
+                add_to_section(page, rule.section, f"evidence-{rule.id}", box)
         nbformat.write(page, source / "chapters" / path.name)
     if facts:
         headline(facts.scores, source / "_static" / "headline.png")

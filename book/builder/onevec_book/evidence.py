@@ -237,12 +237,17 @@ class Evidence:
     def verdict(self, rule: str) -> Verdict:
         return verdict(self.rules[rule], self[rule], self.second(rule))
 
+    def deciding(self, rule: str) -> Figures:
+        return self.second(rule) or self[rule]
+
     def changed_by_laro_again(self) -> list[str]:
         """The rules that would have another verdict, were they judged on LARO's second seed."""
+        rules = {name: self.rules[name].model_copy(update={"doubt": ""}) for name in OF_ANY_LARO}
         return [
-            rule
-            for rule, measure in OF_ANY_LARO.items()
-            if verdict(self.rules[rule], measure(self.facts, "laro-again")) != self.verdict(rule)
+            name
+            for name, rule in rules.items()
+            if verdict(rule, OF_ANY_LARO[name](self.facts, "laro-again"))
+            != verdict(rule, self[name])
         ]
 
     def by_seed(self, model: str, order: str) -> list[float]:

@@ -5,6 +5,7 @@ import re
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
+from onevec.errors import OnevecError
 from onevec.study import project
 
 EXERCISES = "## Exercises"
@@ -16,6 +17,7 @@ PAGES = {  # for a file of the checkout, the page that stands for it
     "book/": "",
 }
 _CITATIONS = re.compile(r"\((\[[^]]+\]\(\.\./book/references\.bib#\w+\)(; )?)+\)")
+_SECTION = re.compile(r"^(\([\w-]+\)=\n)*#+ ", re.MULTILINE)  # a heading, with its labels
 # Fences, headings, roles, code, mathematics and links, in which a link would be wrong.
 _NO_PROSE = r"```.*?```|^#[^\n]*|(?:\{[\w:]+\})?`[^`]*`|\$\$.*?\$\$|\$[^$]*\$|\[[^]]*\]\([^)]*\)"
 
@@ -48,6 +50,22 @@ def with_book_links(notebook: NotebookNode) -> NotebookNode:
         for file, page in PAGES.items():
             cell.source = cell.source.replace(f"](../{file}", f"](../{page}")
     return notebook
+
+
+def add_to_section(notebook: NotebookNode, heading: str, label: str, text: str) -> None:
+    """Give a section a label to link to, and put `text` at its end, before any other heading."""
+    prose = [cell for cell in notebook.cells if cell.cell_type == "markdown"]
+    title, found = re.compile(rf"^#+ {re.escape(heading)}$", re.MULTILINE), False
+    for cell in prose:
+        start = 0
+        if not found and (match := title.search(cell.source)):
+            before, after = cell.source[: match.start()], cell.source[match.start() :]
+            cell.source, found = f"{before}({label})=\n{after}", True
+            start = match.end() + len(label) + 4
+        if found and (end := _SECTION.search(cell.source, start)):
+            cell.source = f"{cell.source[: end.start()]}{text}\n\n{cell.source[end.start() :]}"
+            return
+    raise OnevecError(f"The chapter of {label} has no section {heading!r}. Mend book/rules.yaml.")
 
 
 def chapter_page(notebook: NotebookNode, closing: str = "") -> NotebookNode:

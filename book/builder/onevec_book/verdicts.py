@@ -46,19 +46,28 @@ class Rule(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     id: str
-    group: str
+    group: Literal["asserted", "background", "ours"]
     claim: str
     source: str = ""
+    chapter: str
+    section: str  # the heading under which its experiment is
+    featured: bool = False
     measure: str
     seeds: int
     held: Bar
     not_held: Bar
     seen: str = ""
+    scores_known: bool = False
     second_attempt: SecondAttempt | None = None
+    doubt: str = ""
+
+    def says(self, word: str) -> str:
+        """Only what an author asserts can be held, or not held."""
+        return word if self.group == "asserted" else word.replace("held", "found")
 
 
 class Verdict(NamedTuple):
-    word: Literal["held", "not held", "undecided", "not run"]
+    word: Literal["held", "not held", "negligible", "undecided", "not run"]
     reason: str = ""  # why it is undecided
 
 
@@ -71,8 +80,8 @@ def verdict(rule: Rule, first: Figures, second: Figures | None = None) -> Verdic
     """A second attempt counts only if the rule plans one, and the first was undecided."""
     found = _judged(rule, first, rule.seeds)
     if found.word == "undecided" and rule.second_attempt and second:
-        return _judged(rule, second, rule.second_attempt.seeds)
-    return found
+        found = _judged(rule, second, rule.second_attempt.seeds)
+    return Verdict("undecided", rule.doubt) if rule.doubt and first else found
 
 
 def _judged(rule: Rule, evidence: Figures, asked: int) -> Verdict:
@@ -82,7 +91,8 @@ def _judged(rule: Rule, evidence: Figures, asked: int) -> Verdict:
         return Verdict("undecided", f"The rule asks for {asked} seeds, and it had {seeds}.")
     short = [name for name, figure in evidence.items() if not rule.held.is_passed_by(figure)]
     if not short:
-        return Verdict("held")
+        both = any(rule.not_held.is_passed_by(figure) for figure in evidence.values())
+        return Verdict("negligible" if both else "held")
     if any(rule.not_held.is_passed_by(evidence[name]) for name in short):
         return Verdict("not held")
     bars = f"neither wholly {rule.held} nor wholly {rule.not_held}"

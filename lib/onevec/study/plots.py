@@ -156,7 +156,7 @@ def architecture(a: Architecture, model: str, ranking: bool = False) -> None:
         arrows.append(("latent", "ranking"))
     drawn = {}
     for name, (x, y, label) in boxes.items():
-        learnt = name in ("encoder", "latent", "decoder")
+        learnt = name in ("encoder", "decoder") or (name == "latent" and a.latent != "point")
         look = {
             "boxstyle": "round,pad=0.5",
             "fc": (style.colour(model), 0.25 * learnt),

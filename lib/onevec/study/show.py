@@ -82,7 +82,12 @@ def table(
 
 
 def scores(
-    name: str, rows: pd.DataFrame, index: list[str], columns: str = "model", digits: int = 2
+    name: str,
+    rows: pd.DataFrame,
+    index: list[str],
+    columns: str = "model",
+    digits: int = 2,
+    caption: str = "",
 ) -> None:
     """Each score with its 95% interval, and each row's number of test items."""
     if rows.empty:
@@ -91,7 +96,7 @@ def scores(
     cells = with_intervals(rows, digits)
     wide = rows.assign(cell=cells).pivot_table("cell", index, columns, aggfunc="first", sort=False)
     sizes = rows.groupby(index)["n"].agg(lambda n: " / ".join(f"{size:,}" for size in n.unique()))
-    table(name, wide.assign(n=sizes), numbers=rows)
+    table(name, wide.assign(n=sizes), numbers=rows, caption=caption)
 
 
 def effects(name: str, rows: pd.DataFrame, first: str, second: str) -> None:
@@ -99,7 +104,8 @@ def effects(name: str, rows: pd.DataFrame, first: str, second: str) -> None:
     cells = rows[["task", "language"]].assign(lead=with_intervals(rows, 3))
     if rows["seeds"].max() > 1:
         cells["seeds ahead"] = rows["seeds_ahead"].astype(str) + " of " + rows["seeds"].astype(str)
-    table(name, cells.assign(n=rows["n"], direction=rows["direction"]), numbers=rows)
+    cells = cells.assign(n=rows["n"], direction=rows["direction"])
+    table(name, cells, numbers=rows, caption=f"The lead of {first} over {second}, in MCC.")
     counts = rows.query("language != 'all'")["direction"].value_counts()
     text(
         f"Of {counts.sum()} comparisons, {first} is ahead of {second} in {counts.get('higher', 0)} "
