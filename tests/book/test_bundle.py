@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import onevec
 from onevec.cli import app
 from onevec.data import sample
-from onevec.evaluation.crosslingual import paired_cosines
+from onevec.evaluation.crosslingual import paired_cosines, paraphrase_hits
 from onevec.models.location import BUNDLED
 from onevec.study import project, record
 from onevec.study import run as study_run
@@ -65,10 +65,9 @@ def test_bf16_gives_nearly_the_same_vectors(model):
     assert paired_cosines(exact, fast).min() >= 0.9999
 
 
-def test_a_paraphrase_is_nearer_than_a_negation(model):
-    texts = "The shop is not open.", "The shop is closed.", "The shop is open."
-    negated, paraphrase, opposite = model.encode(texts, unit=True)
-    assert negated @ paraphrase > negated @ opposite
+def test_it_is_no_bag_of_words(model):
+    """Which would always choose a sentence that shares the adjective, and so score 0."""
+    assert paraphrase_hits(model, sample.opposites()).mean() > 0.25
 
 
 @pytest.mark.parametrize("language", ["hu", "es"])

@@ -109,10 +109,10 @@ def test_the_map_answers_a_finger_the_keyboard_and_a_search(page, site):
         expect(chart.locator(".pointed")).to_have_text(chosen.inner_text())
 
     page.set_viewport_size({"width": DESKTOP, "height": 720})
-    chart.get_by_label("Find").fill("ESO")  # as in eső
-    expect(chart.locator(".chosen li", has_text="eső").first).to_be_visible()
+    chart.get_by_label("Find").fill("ALLOMAS")
+    expect(chart.locator(".chosen li", has_text="állomás").first).to_be_visible()
     page.keyboard.press("Enter")
-    expect(chosen).to_contain_text(re.compile("es[oóöő]", re.IGNORECASE))
+    expect(chosen).to_contain_text("állomás")
     assert chart.bounding_box()["height"] < 600
 
     ring, places = chart.locator("g circle"), []
