@@ -88,13 +88,17 @@ asserted:
   claim: A Transformer can translate through one vector
   source: LARO, §11
   chapter: 09_laro
-  section: Translating from the vector
+  section: A fair LARO
   featured: true
-  measure: BLEU on Spanish Tatoeba.
+  measure: >-
+    BLEU on Spanish Tatoeba of the warm LARO. That is the intact start from `distilroberta-base`, trained
+    on Spanish at a learning rate of 5e-5, for at least ten times the tokens of the short warm starts.
   seeds: 1
   held: {above: 10}
   not_held: {below: 10}
-  scores_known: true
+  seen: &warm >-
+    The threshold was set after the LARO from random weights had been scored, and stayed. The short warm
+    starts' dev scores were known, and the best one's retrieval and cosines on the test sets.
 - id: cosine
   claim: A cosine above 0.8 marks similar meaning
   source: LARO, §11
@@ -102,15 +106,12 @@ asserted:
   section: 6. A cosine threshold depends on the model
   featured: true
   measure: >-
-    The share of Spanish paraphrases above 0.8, minus the share of unrelated pairs. LaBSE has to pass,
-    or the rule would be unfair.
+    In the warm LARO, the share of Spanish paraphrases above 0.8, minus the share of unrelated pairs.
+    LaBSE has to pass, or the rule would be unfair.
   seeds: 1
   held: {above: 0.5}
   not_held: {below: 0.5}
-  scores_known: true
-  doubt: >-
-    The LARO from random weights fails this rule, and the one from the paper's own checkpoint passes it.
-    The second is nearer to the paper's model, but trained only briefly.
+  seen: *warm
 
 background:
 - id: regularisation
@@ -204,18 +205,30 @@ background:
 - id: language-agnostic
   claim: LARO's vectors are language-agnostic
   source: LARO, §11
-  chapter: 11_crosslingual
-  section: Finding a translation
+  chapter: 09_laro
+  section: A fair LARO
   featured: true
   measure: >-
-    Its lead over character TF-IDF in finding translations, on Spanish Tatoeba and NTREX, into
-    English and from it.
+    The warm LARO's lead over character TF-IDF in finding translations, on Spanish Tatoeba and NTREX,
+    into English and from it.
   seeds: 1
   held: {above: 0}
   not_held: {below: 0.02}
-  scores_known: true
+  seen: *warm
+- id: zero-shot-warm
+  claim: A frozen classifier carries over from English to Spanish
+  source: LARO, §8.3
+  chapter: 11_crosslingual
+  section: The warm LARO's uses
+  measure: >-
+    A topic classifier learns from English. On the warm LARO's vectors, its lead in Spanish accuracy over
+    the same classifier on character TF-IDF.
+  seeds: 1
+  held: {above: 0}
+  not_held: {below: 0.02}
+  seen: *warm
 - id: zero-shot
-  claim: A frozen classifier carries over to other languages
+  claim: From random weights too, a frozen classifier carries over to other languages
   source: LARO, §8.3
   chapter: 11_crosslingual
   section: A second attempt, by cross-validation
@@ -241,14 +254,14 @@ background:
   claim: The vectors serve search across languages
   source: LARO, §2
   chapter: 11_crosslingual
-  section: Search across languages
+  section: The warm LARO's uses
   measure: >-
-    Spanish questions look for their English paragraph. The lead over character TF-IDF in mean
-    reciprocal rank.
+    Spanish questions look for their English paragraph. The warm LARO's lead over character TF-IDF in
+    mean reciprocal rank.
   seeds: 1
   held: {above: 0}
   not_held: {below: 0.02}
-  scores_known: true
+  seen: *warm
 - id: xnli
   claim: The XNLI procedure measures alignment
   source: LARO, §10.1
@@ -353,6 +366,17 @@ ours:
   held: {above: 0}
   not_held: {below: 0.02}
   seen: Trials of 100 steps had favoured the lower learning rate.
+- id: mean-pooling
+  claim: From random weights, mean pooling aligns languages better than the first token
+  chapter: 09_laro
+  section: The first token, or the mean?
+  measure: >-
+    Two LAROs that differ in their pooling alone, on the warm LARO's pairs and for as many tokens. The lead
+    of the mean in finding translations, on Spanish Tatoeba and NTREX, into English and from it.
+  seeds: 1
+  held: {above: 0}
+  not_held: {below: 0.02}
+  seen: A pilot with mean pooling had 0.85 on Spanish Tatoeba, where the LARO of seven languages has 0.66.
 - id: kl-over-noise
   claim: The KL term gives a probe more than noise alone does
   chapter: 15_controls
@@ -364,7 +388,7 @@ ours:
   held: {above: 0}
   not_held: {below: 0.02}
 - id: shifted
-  claim: LARO's languages are shifted, and not misaligned
+  claim: From random weights, LARO's languages are shifted, and not misaligned
   chapter: 11_crosslingual
   section: A second attempt, on a larger pool
   measure: >-
