@@ -63,6 +63,14 @@ def has_fast_bf16(device: torch.device) -> bool:
     return bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
 
 
+@cache
+def prefers_one_dnn() -> bool:
+    """torch multiplies fp32 matrices with MKL, which leaves AVX-512 unused on AMD's processors."""
+    abilities = torch.cpu.get_capabilities()
+    amd = "AMD" in abilities.get("cpu_name", "")
+    return amd and bool(abilities.get("avx512_f")) and torch.backends.mkldnn.is_available()
+
+
 def encodes_in_bf16(precision: str, device: torch.device) -> bool:
     check_choice("precision", precision, ["fp32", "bf16", "auto"])
     return precision == "bf16" or (precision == "auto" and has_fast_bf16(device))

@@ -67,8 +67,11 @@ def bert_layer(layer: Any, hidden: Tensor, tokens: Packed) -> Tensor:
     attention, mix, output = layer.attention.self, layer.attention.output, layer.output
     qkv = project(hidden, attention.query, attention.key, attention.value)
     mixed = attend(qkv, tokens, attention.num_attention_heads, attention.dropout.p * layer.training)
-    hidden = mix.LayerNorm(hidden + dropout(mix.dense(mixed), mix.dropout.p, layer.training))
-    change = output.dense(layer.intermediate(hidden))
+    hidden = mix.LayerNorm(
+        hidden + dropout(project(mixed, mix.dense), mix.dropout.p, layer.training)
+    )
+    inner = layer.intermediate.intermediate_act_fn(project(hidden, layer.intermediate.dense))
+    change = project(inner, output.dense)
     return output.LayerNorm(hidden + dropout(change, output.dropout.p, layer.training))
 
 

@@ -7,6 +7,7 @@ from torch.nn import functional as F
 
 from onevec.data.packing import Packed
 from onevec.models.autoencoder import Autoencoder
+from onevec.models.layers import linear
 
 
 class Sampling:
@@ -47,7 +48,7 @@ def generate(
     decoded: list[list[int]] = [[] for _ in z]
     for position in range(max_tokens - 1):
         hidden, cache = decoder.step(ids[:, -1], position, cache, model.table, language)
-        log_probabilities = F.linear(hidden, weight, bias).log_softmax(-1)
+        log_probabilities = linear(hidden, weight, bias).log_softmax(-1)
         if sampling:
             log_probabilities = sampling.perturbed(log_probabilities)
         log_probabilities[ended] = -torch.inf  # an ended beam stays as it is
@@ -80,8 +81,6 @@ def log_likelihoods(model: Autoencoder, z: Tensor, tokens: Packed, language: int
     ids = ids.clamp_max(len(bias) - 1)
     for position in range(ids.shape[1] - 1):
         hidden, cache = decoder.step(ids[:, position], position, cache, model.table, language)
-        nats = F.cross_entropy(
-            F.linear(hidden, weight, bias), ids[:, position + 1], reduction="none"
-        )
+        nats = F.cross_entropy(linear(hidden, weight, bias), ids[:, position + 1], reduction="none")
         total -= nats * tokens.mask[:, position + 1]
     return total.masked_fill(unwritable, -torch.inf)

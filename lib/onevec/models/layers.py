@@ -9,9 +9,11 @@ from torch.nn import functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from onevec.data.packing import Packed
+from onevec.models.device import prefers_one_dnn
 
 # Not cuDNN's, which plans anew for each shape: batches under a token budget all differ in shape.
 ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+ONE_DNN_PRODUCTS = 2**24  # multiplications; fewer do not repay its set-up
 _LEVELS = 2**16
 
 
@@ -29,10 +31,25 @@ def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
     return values * torch.from_numpy(scale).view(values.shape).to(values.dtype)
 
 
-def project(hidden: Tensor, *parts: nn.Linear) -> Tensor:
-    """Several linear layers as one larger matrix product."""
-    weight, bias = torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts])
+def linear(hidden: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """`F.linear`, through oneDNN for a large product in fp32 that needs no gradient."""
+    plain = hidden.is_cpu and hidden.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    large = hidden.numel() * len(weight) >= ONE_DNN_PRODUCTS
+    if plain and large and not torch.is_grad_enabled() and prefers_one_dnn():
+        return F.linear(hidden.to_mkldnn(), weight, bias).to_dense()
     return F.linear(hidden, weight, bias)
+
+
+class Linear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return linear(input, self.weight, self.bias)
+
+
+def project(hidden: Tensor, *parts: nn.Linear) -> Tensor:
+    """Linear layers of a stock model, as one matrix product."""
+    if len(parts) == 1:
+        return linear(hidden, parts[0].weight, parts[0].bias)
+    return linear(hidden, torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts]))
 
 
 def split_heads(qkv: Tensor, heads: int) -> tuple[Tensor, ...]:

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from onevec.data.packing import Packed
 from onevec.models.architecture import Architecture
 from onevec.models.encoder import first_position
-from onevec.models.layers import attend, dropout, run_layer, split_heads
+from onevec.models.layers import Linear, attend, dropout, run_layer, split_heads
 from onevec.models.rotary import rotate, slot_directions
 
 
@@ -18,14 +18,12 @@ class DecoderLayer(nn.Module):
         super().__init__()
         width, eps = config.hidden_size, config.layer_norm_eps
         self.heads, self.rate = config.num_attention_heads, config.hidden_dropout_prob
-        self.qkv, self.mix = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.qkv, self.mix = Linear(width, 3 * width), Linear(width, width)
         # Attention over copies of one vector returns that vector's value, whatever the query.
         # So cross-attention needs no query and no key, and runs once for each sentence.
-        self.memory = nn.Sequential(
-            nn.Linear(latent_width or width, width), nn.Linear(width, width)
-        )
-        self.expand = nn.Linear(width, config.intermediate_size)
-        self.contract = nn.Linear(config.intermediate_size, width)
+        self.memory = nn.Sequential(Linear(latent_width or width, width), Linear(width, width))
+        self.expand = Linear(width, config.intermediate_size)
+        self.contract = Linear(config.intermediate_size, width)
         self.norms = nn.ModuleList(nn.LayerNorm(width, eps) for _ in range(3))
 
     def _add(self, number: int, hidden: Tensor, change: Tensor) -> Tensor:
@@ -72,13 +70,11 @@ class TransformerDecoder(nn.Module):
         self.positions = nn.Embedding(config.max_position_embeddings, embedding)
         self.languages = nn.Embedding(languages, embedding) if languages > 1 else None
         self.input_norm = nn.LayerNorm(embedding, eps)
-        self.widen = nn.Identity() if embedding == width else nn.Linear(embedding, width)
+        self.widen = nn.Identity() if embedding == width else Linear(embedding, width)
         self.layers: Any = nn.ModuleList(
             DecoderLayer(config, slot or a.latent_width) for _ in range(a.decoder_layers)
         )
-        self.head = nn.Sequential(
-            nn.Linear(width, embedding), nn.GELU(), nn.LayerNorm(embedding, eps)
-        )
+        self.head = nn.Sequential(Linear(width, embedding), nn.GELU(), nn.LayerNorm(embedding, eps))
         self.output_bias = nn.Parameter(torch.zeros(vocabulary))
         for module in self.modules():
             if isinstance(module, nn.Linear | nn.Embedding):
