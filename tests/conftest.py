@@ -6,6 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from onevec import collector
+
 os.environ["HF_HUB_OFFLINE"] = "1"
 
 import matplotlib
@@ -17,6 +19,7 @@ from onevec.study import params, project
 from onevec.study import run as study_run
 from onevec.study.execution import execute_here
 
+collector.relax()
 matplotlib.use("Agg")
 BUILT = ("sample_run", "published_book")
 

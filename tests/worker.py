@@ -1,5 +1,10 @@
 """A training process that the tests start, alone or in a pair, and that can kill itself."""
 
+# ruff: noqa: E402
+from onevec import collector
+
+collector.relax()  # before the slow imports
+
 import hashlib
 import multiprocessing
 import os

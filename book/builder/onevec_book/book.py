@@ -13,7 +13,7 @@ import nbformat
 import pandas as pd
 import yaml
 
-from onevec import ownership
+from onevec import collector, ownership
 from onevec.errors import OnevecError
 from onevec.files import only_run, read_json
 from onevec.models.location import VERBATIM
@@ -128,7 +128,8 @@ def build_book(resolved: dict[str, Any], executed: list[Path], destination: Path
     execute_uses(source / "use", params.values_of(resolved)["jobs"])
     for path in source.glob("use/*.ipynb"):
         nbformat.write(with_book_links(nbformat.read(path, 4)), path)
-    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+    program = f"{collector.RELAX}; from jupyter_book.cli.main import main; main()"
+    command = [sys.executable, "-c", program]
     built = subprocess.run(
         [*command, "build", "-q", "-W", "--keep-going", source], capture_output=True, text=True
     )

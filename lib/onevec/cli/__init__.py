@@ -1,6 +1,5 @@
 """The command line. Each command imports what it needs, so that `--help` is instant."""
 
-import gc
 import io
 import sys
 import warnings
@@ -8,6 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from onevec import collector
 from onevec.cli import own_files, study
 from onevec.errors import OnevecError
 from onevec.version import __version__
@@ -39,7 +39,7 @@ def _fail(message: object) -> NoReturn:
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # at Python's own, collecting takes much of the imports' time
+    collector.relax()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a sentence's script
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *place, **more: f"Warning: {message}\n"

@@ -12,6 +12,7 @@ from typing import Any
 
 import psutil
 
+from onevec import collector
 from onevec.errors import OnevecError
 from onevec.files import replacing
 from onevec.study import notebooks
@@ -22,8 +23,7 @@ SAVING_SECONDS = 120  # for an interrupted training to write its checkpoint
 KERNEL_ARGUMENTS = [
     # Jupyter interrupts a kernel to shut it down, which the kernel logs as an error.
     "--IPKernelApp.log_level=CRITICAL",
-    # At Python's own threshold, the garbage collector slows each kernel's imports.
-    "--IPKernelApp.exec_lines=__import__('gc').set_threshold(50_000)",
+    f"--IPKernelApp.exec_lines={collector.RELAX}",
 ]
 
 
