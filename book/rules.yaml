@@ -309,6 +309,39 @@ ours:
   held: {below: 0.3}
   not_held: {above: 0.3}
   seen: The same order had been tried on a linear head, and never on a whole encoder.
+- id: pipeline-baselines
+  claim: A low learning rate and the sorted file reproduce the paper's frozen baselines
+  chapter: 16_audit
+  section: What made the paper's tables?
+  measure: >-
+    Test MCC of a frozen head at a peak learning rate of 1e-5, with SST-2 sorted, minus the paper's score.
+    It is taken wherever we have the paper's checkpoint and data: BERT on CoLA and SST-2, and XLM-R on those and HuCOLA.
+  seeds: 3
+  held: {below: 0.1}
+  not_held: {above: 0.1}
+  seen: The heads' dev scores at that learning rate, under one seed and a full shuffle.
+- id: pipeline-sampled
+  claim: A head that reads a sampled $z$ lowers frozen BiVaSE's score
+  chapter: 16_audit
+  section: What made the paper's tables?
+  measure: >-
+    At a peak learning rate of 1e-2, the lead in test MCC of a head on the mean over a head on a sampled $z$,
+    on Tense in each language.
+  seeds: 3
+  held: {above: 0}
+  not_held: {below: 0.02}
+  seen: The scores of heads on the mean. No head had read a sample.
+- id: pipeline-finetuned
+  claim: Those three faults explain fine-tuned BiVaSE's 0.114 on SST-2
+  chapter: 16_audit
+  section: What made the paper's tables?
+  measure: >-
+    Test MCC of our BiVaSE, fine-tuned on the sorted file at a peak learning rate of 1e-5, with a head that
+    reads a sampled $z$. The threshold is that of the rules on the order of the file.
+  seeds: 3
+  held: {below: 0.3}
+  not_held: {above: 0.3}
+  seen: With none of the faults, it had scored 0.51.
 - id: translation-over-reconstruction
   claim: Translating makes a better vector than rebuilding does
   chapter: 10_vlaro
