@@ -53,6 +53,13 @@ settings:
     dev_pairs: 200
     dev_evaluations: 4
   warm_start_seeds: 2
+  fair_laro:
+    pair_languages: [es]
+    pair_vocabulary: 8192
+    laro_steps: 2600
+    laro_batch_tokens: 1024
+    dev_pairs: 300
+    dev_evaluations: 8
 
   objectives:
     pair_languages: [hu, es]

@@ -86,6 +86,7 @@ settings:
   variants: {laro-mean: {laro_pooling: mean}}
   warm_start: {}
   warm_start_seeds: 1
+  fair_laro: {}
 
   # 10_vlaro
   vlaro_width: 64

@@ -6,7 +6,9 @@ import shutil
 from itertools import product
 from pathlib import Path
 
+import nbformat
 import pytest
+from chapters import python
 from playwright.sync_api import expect, sync_playwright
 
 from onevec.study import notebooks, project
@@ -71,6 +73,16 @@ def test_a_figure_opens_large_and_a_solution_unfolds(page, site):
     expect(answer).to_be_visible()
     page.locator(".bd-article a", has=page.locator(".std-term")).first.click()
     assert "glossary.html#term-" in page.url
+
+
+def test_a_wide_table_keeps_the_names_of_its_rows_in_view_on_a_phone(page, site):
+    open_page(page, site / "chapters/11_crosslingual.html", PHONE)
+    box = page.locator(".result-table.pinned", has_text="ntrex").first
+    box.evaluate("box => box.scrollTo({left: 200, behavior: 'instant'})")
+    task, language, score = (box.locator("tbody td").nth(n).bounding_box() for n in range(3))
+    assert task["x"] == pytest.approx(box.bounding_box()["x"], abs=2)
+    assert language["x"] == pytest.approx(task["x"] + task["width"], abs=2)
+    assert score["x"] < language["x"]
 
 
 def test_the_explorer_works_with_no_kernel(page, site):
@@ -151,3 +163,32 @@ def test_a_page_offers_its_notebook_exactly_as_the_checkout_has_it(site):
             (link,) = set(re.findall(r'href="(\S+\.ipynb)"', page))
             assert link == f"../_sources/{folder}/{source.name}"
             assert (site / folder / link).read_bytes() == source.read_bytes(), source.name
+
+
+def test_a_downloaded_chapter_runs_from_an_installed_wheel(page, site, tmp_path):
+    open_page(page, site / "chapters/02_model.html")
+    page.get_by_label("Download this page").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name=".ipynb").click()
+    (folder := tmp_path / "Downloads").mkdir()
+    download.value.save_as(folder / "02_model.ipynb")
+
+    def succeeds(*command, **options):
+        done = python("-m", *command, **options)
+        assert done.returncode == 0, done.stderr[-3000:]
+
+    succeeds("hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=project.ROOT)
+    (wheel,), installed = tmp_path.glob("*.whl"), tmp_path / "site-packages"
+    succeeds("pip", "install", "--no-deps", "--no-index", "--target", installed, wheel)
+    # A last cell says whose code and earlier chapters the kernel used.
+    notebook = nbformat.read(folder / "02_model.ipynb", 4)
+    where = "from onevec.study import project\nprint(project.NOTEBOOKS)"
+    notebook.cells.append(nbformat.v4.new_code_cell(where))
+    nbformat.write(notebook, folder / "02_model.ipynb")
+    environment = os.environ | {"PYTHONPATH": str(installed)}
+    succeeds("papermill", "02_model.ipynb", "out.ipynb", cwd=folder, env=environment)
+
+    printed = nbformat.read(folder / "out.ipynb", 4).cells[-1].outputs[0].text
+    assert Path(printed.strip()) == installed / "onevec/project/notebooks"
+    assert (folder / "runs/sample/notebooks/01_corpus.ipynb").exists()
+    assert (folder / "runs/sample/results/untrained.json").exists()

@@ -1,14 +1,16 @@
 from dataclasses import asdict
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import tiny
+import torch
 from chapters import functions
 from sklearn.metrics import roc_auc_score
 
 NAMES = "sorted_by_label decoder_leak auc_within shuffled_words word_pairs attested distances"
-audit = functions("16_audit", *NAMES.split())
+audit = functions("16_audit", *NAMES.split(), "StoredDraws", "TunedDraws")
 
 
 def test_a_sorted_file_has_the_asked_shares_and_all_its_rows():
@@ -25,6 +27,33 @@ def test_the_two_orders_differ_in_the_shuffle_alone(finished, excerpt):
     orders = excerpt(finished, "16_audit", "def finetune_in_order(", order_buffer=512).orders
     sorted_file, shuffled = (asdict(orders[name]) for name in ("sorted", "shuffled"))
     assert sorted_file == shuffled | {"shuffle_buffer": 512} != shuffled
+
+
+def test_each_fault_changes_one_setting_and_applies_only_where_it_can(finished, excerpt):
+    cells = "def doubted(", "def pipelines("
+    page = excerpt(finished, "16_audit", "def finetune_in_order(", *cells, order_buffer=512)
+    sound = asdict(page.with_faults([], 1e-2, 7))
+    assert (sound["rate"], sound["shuffle_buffer"], sound["seed"]) == (1e-2, 0, 7)
+    changes = {"low-rate": {"rate": 1e-5}, "sorted": {"shuffle_buffer": 512}, "sampled": {}}
+    for fault, change in changes.items():
+        assert asdict(page.with_faults([fault], 1e-2, 7)) == sound | change
+    alone = {fault: [fault] for fault in changes}
+    assert page.pipelines(page.bivase, page.sst2) == {"no-fault": [], **alone, "all": [*changes]}
+    assert page.pipelines(page.vlaro, page.tasks[0]) == {"no-fault": [], "all": ["low-rate"]}
+
+
+def test_a_sampling_head_reads_new_draws_of_the_posterior(tokenizer, tmp_path):
+    model, (sentence, *_) = tiny.lively(tiny.model(tokenizer)), tiny.SENTENCES
+    mean, sigma = model.posterior([sentence])
+    audit.save_vectors(tmp_path / "vectors.npz", {"encoder": mean, "sigma": sigma})
+    frozen = audit.StoredDraws({"text": [sentence]}, SimpleNamespace(files=tmp_path), 0)
+    tuned, many = audit.TunedDraws(model, [sentence]), [sentence] * 500
+    torch.manual_seed(0)
+    for encoder in (frozen, tuned):
+        in_training = encoder(encoder.features(many)).detach().numpy()
+        for draws in (in_training, encoder.encode(many)):
+            noise = (draws - mean) / sigma
+            assert np.abs(noise.mean(0)).max() < 0.2 and np.abs(noise.std(0) - 1).max() < 0.2
 
 
 def test_only_the_papers_wiring_reads_ahead(tokenizer):

@@ -13,11 +13,7 @@ from onevec_book.figures import Figure, weighted_sum
 from onevec_book.verdicts import Figures, Verdict, read_rules, verdict
 
 LANGUAGES = {"en": "English", "hu": "Hungarian", "es": "Spanish"}
-
-
-def _laro(f: Facts) -> str:
-    """The one model of every first attempt at that paper's claims."""
-    return f.saved("chosen_laro").name
+WARM_LARO = "laro-warm"
 
 
 def _mean_lead(f: Facts, first: str, second: str) -> Figures:
@@ -27,6 +23,29 @@ def _mean_lead(f: Facts, first: str, second: str) -> Figures:
 def _in_order(f: Facts, order: str, *models: str) -> Figures:
     runs = f.saved("order_runs")
     return {label(name): Figure.estimated(mean_mcc(runs[name, order]), 2) for name in models}
+
+
+def _over_the_paper(f: Facts) -> Figures:
+    """Wherever we have the paper's checkpoint and data."""
+    data = {
+        "CoLA": ("acceptability", "en"),
+        "SST-2": ("sentiment", "en"),
+        "HuCOLA": ("acceptability", "hu"),
+    }
+    found = {}
+    for model, name in [*product(["bert", "xlm-r"], ["CoLA", "SST-2"]), ("xlm-r", "HuCOLA")]:
+        ours = f.saved("pipeline_scores")["frozen-paper", model, *data[name], "all"]
+        paper = over_seeds([f.paper(model, *data[name])] * len(ours.by_seed))
+        found[f"{label(model)}, {name}"] = Figure.estimated(ours - paper, 2)
+    return found
+
+
+def _cost_of_sampling(f: Facts) -> Figures:
+    def lead(code: str) -> Figure:
+        scores, cell = f.saved("pipeline_scores"), ("frozen-paper", "bivase", "tense", code)
+        return Figure.estimated(scores[*cell, "no-fault"] - scores[*cell, "sampled"], 2)
+
+    return {LANGUAGES[code]: lead(code) for code in ("en", "hu")}
 
 
 def _objective_lead(f: Facts, first: str, second: str, test: str) -> Figures:
@@ -53,7 +72,7 @@ def _warm_start_rate(f: Facts) -> Figures:
 
 
 def _shifted(f: Facts) -> Figures:
-    found = predictions(f.corrections()[_laro(f)]).xs("es", level="language")
+    found = predictions(f.corrections()["laro"]).xs("es", level="language")
     centred, plain = found.loc["centring", "into English"], found.loc["plain", "from English"]
     return {"difference": Figure.estimated(mean_estimate(centred) - mean_estimate(plain))}
 
@@ -125,11 +144,11 @@ def cosine_separation(f: Facts, model: str) -> Figure:
     return weighted_sum((1, like), (-1, unlike))
 
 
-def _zero_shot(f: Facts) -> Figures:
+def _zero_shot(f: Facts, laro: str, *codes: str) -> Figures:
     def lead(code: str) -> Figure:
-        return f.over_tfidf(_laro(f), "topics-frozen", ("sib200", code), itemgetter("correct"))
+        return f.over_tfidf(laro, "topics-frozen", ("sib200", code), itemgetter("correct"))
 
-    return {LANGUAGES[code]: lead(code) for code in ("es", "hu")}
+    return {LANGUAGES[code]: lead(code) for code in codes}
 
 
 def _zero_shot_in_folds(f: Facts) -> Figures:
@@ -141,7 +160,12 @@ def _search(f: Facts, laro: str) -> Figures:
     return {"lead": f.over_tfidf(laro, "xquad", ("xquad", "es"), lambda row: 1 / row["rank"])}
 
 
-# The tests that both seeds of LARO took alike.
+def _mean_pooling(f: Facts) -> Figures:
+    leads = f.saved("pooling_leads").items()
+    return {f"{label(task)}, {way}": Figure.estimated(lead, 2) for (task, _, way), lead in leads}
+
+
+# The tests that the warm LARO, and both seeds of the one from random weights, took alike.
 OF_ANY_LARO: dict[str, Callable[[Facts, str], Figures]] = {
     "translates": lambda f, laro: {"BLEU": f.score(laro, "tatoeba", "es", "bleu")},
     "language-agnostic": _language_agnostic,
@@ -150,8 +174,8 @@ OF_ANY_LARO: dict[str, Callable[[Facts, str], Figures]] = {
 }
 
 
-def _of_chosen_laro(rule: str) -> Callable[[Facts], Figures]:
-    return lambda f: OF_ANY_LARO[rule](f, _laro(f))
+def _of_warm_laro(rule: str) -> Callable[[Facts], Figures]:
+    return lambda f: OF_ANY_LARO[rule](f, WARM_LARO)
 
 
 # A rule that is not here has not been run.
@@ -160,6 +184,11 @@ MEASURES: dict[str, Callable[[Facts], Figures]] = {
     "order-bert": lambda f: _in_order(f, "sorted", "bert"),
     "order-xlm-r": lambda f: _in_order(f, "sorted", "xlm-r"),
     "competes": lambda f: _in_order(f, "shuffled", "bert", "xlm-r"),
+    "pipeline-baselines": _over_the_paper,
+    "pipeline-sampled": _cost_of_sampling,
+    "pipeline-finetuned": lambda f: {
+        "MCC": f.pipeline("bivase", "sentiment", "en", "all", "finetuned")
+    },
     "translation-over-reconstruction": lambda f: _objective_lead(
         f, "translation", "reconstruction", "meaning"
     ),
@@ -194,8 +223,10 @@ MEASURES: dict[str, Callable[[Facts], Figures]] = {
     "prior-samples": _prior_samples,
     "outliers": _outliers,
     "parallel-vae": _parallel_vae,
-    **{rule: _of_chosen_laro(rule) for rule in OF_ANY_LARO},
-    "zero-shot": _zero_shot,
+    **{rule: _of_warm_laro(rule) for rule in OF_ANY_LARO},
+    "zero-shot-warm": lambda f: _zero_shot(f, WARM_LARO, "es"),
+    "zero-shot": lambda f: _zero_shot(f, "laro", "es", "hu"),
+    "mean-pooling": _mean_pooling,
     "xnli": lambda f: {"score": f.score("constant", "xnli", "es", "paper-score")},
 }
 SECOND_MEASURES: dict[str, Callable[[Facts], Figures]] = {
@@ -240,14 +271,19 @@ class Evidence:
     def deciding(self, rule: str) -> Figures:
         return self.second(rule) or self[rule]
 
+    def of_laro(self, rule: str, model: str) -> Figures:
+        """What the rule measures in the warm LARO, measured in another."""
+        return OF_ANY_LARO[rule](self.facts, model)
+
+    def verdict_on_laro(self, rule: str, model: str) -> Verdict:
+        return verdict(self.rules[rule], self.of_laro(rule, model))
+
     def changed_by_laro_again(self) -> list[str]:
-        """The rules that would have another verdict, were they judged on LARO's second seed."""
-        rules = {name: self.rules[name].model_copy(update={"doubt": ""}) for name in OF_ANY_LARO}
+        """The rules that would judge the two seeds of the LARO from random weights differently."""
         return [
-            name
-            for name, rule in rules.items()
-            if verdict(rule, OF_ANY_LARO[name](self.facts, "laro-again"))
-            != verdict(rule, self[name])
+            rule
+            for rule in OF_ANY_LARO
+            if self.verdict_on_laro(rule, "laro") != self.verdict_on_laro(rule, "laro-again")
         ]
 
     def by_seed(self, model: str, order: str) -> list[float]:

@@ -93,6 +93,13 @@ class Facts:
             for grid in grids
         }
 
+    def pipeline(
+        self, model: str, task: str, language: str, name: str, protocol: str = "frozen-paper"
+    ) -> Figure:
+        """Test MCC under one of the audit's pipelines."""
+        score = self.saved("pipeline_scores")[protocol, model, task, language, name]
+        return Figure.estimated(score, 2)
+
     def objective_lead(self, first: str, second: str, test: str, budget: int = 0) -> Figure:
         """In the comparison of objectives, by default at its largest budget."""
         scores = self.saved("objective_scores")
