@@ -100,6 +100,7 @@ settings:
   frozen_trials: 8
   finetuned_trials: 12
   baseline_trials: 12
+  grid_rows: {bivase: 0, vlaro: 0, untrained: 0, bert: 0, xlm-r: 0}
   order_seeds: 3
   order_buffer: 512
   search_rows: 0

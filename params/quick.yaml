@@ -39,6 +39,7 @@ settings:
   diagnosed_task: ""
   finetune_epochs: 3
   search_rows: 1000
+  grid_rows: {bivase: 1000, vlaro: 1000}
   prior_samples: 200
   order_buffer: 512
 

@@ -151,6 +151,7 @@ settings:
   baselines: {}
   baseline_trials: 1
   baseline_epochs: {}
+  grid_rows: {bivase: 64}
 
   # 15_controls
   controls: {bivase_width: 32, bivase_layers: 1, bivase_feed_forward: 64, bivase_steps: 40, bivase_batch_tokens: 256,

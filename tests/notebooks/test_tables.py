@@ -8,6 +8,7 @@ from onevec.evaluation.comparisons import effects
 from onevec.evaluation.models import Model
 from onevec.evaluation.scores import Scoreboard
 from onevec.study import show, store
+from onevec.training import finetuning
 
 LABELS = np.random.default_rng(0).integers(2, size=400)
 
@@ -78,3 +79,21 @@ def test_a_table_has_the_papers_figures_and_says_what_was_not_run(
     }
     latex = (tables / "table-6.tex").read_text("utf-8")
     assert r"my\_own" in latex and "Not run: it could not be loaded." in latex
+
+
+def test_a_grid_scores_each_setting_once_and_reads_no_test_sentence(finished, excerpt, monkeypatch):
+    fit, fitted = finetuning.fit_classifier, []
+
+    def spy(encoder, rows, setting, runtime):
+        classifier, curve = fit(encoder, rows, setting, runtime)
+        assert set(rows["split"]) == {"train", "dev"}
+        assert list(curve["step"]) == [setting.optimisation(len(classifier.train_rows)).steps]
+        fitted.append([setting.rate, setting.batch_size, curve["dev_mcc"].item()])
+        return classifier, curve
+
+    monkeypatch.setattr(finetuning, "fit_classifier", spy)
+    typed = {"grid_rows": {"untrained": 16, "bert": 0}}
+    grids = excerpt(finished, "14_tables", "def rows_in(", "def grid_trial(", **typed).grids
+    assert grids[["rate", "batch_size", "dev_mcc"]].to_numpy().tolist() == fitted
+    assert grids.groupby(["rate", "batch_size"]).ngroups == 9
+    assert set(grids["model"]) == {"untrained"} and set(grids["rows"]) == {16}

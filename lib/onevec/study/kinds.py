@@ -92,6 +92,7 @@ Teachers = dict[Literal["multilingual", "english"], str]
 Sweep = list[tuple[Weight, Weight]]
 LabelCounts = Annotated[list[Steps], Field(min_length=1)]
 Epochs = dict[str, Positive]
+RowCounts = dict[Name, Count]
 
 
 class RunSettings(Checked):
