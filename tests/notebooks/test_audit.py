@@ -1,4 +1,4 @@
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import product
 from types import SimpleNamespace
 
@@ -8,6 +8,9 @@ import tiny
 import torch
 from chapters import functions
 from sklearn.metrics import roc_auc_score
+
+from onevec.evaluation.models import Model
+from onevec.evaluation.vectors import save_vectors
 
 NAMES = "sorted_by_label decoder_leak auc_within shuffled_words word_pairs attested distances"
 audit = functions("16_audit", *NAMES.split(), "StoredDraws", "TunedDraws")
@@ -101,3 +104,17 @@ def test_distances_keep_the_sentences_order(tokenizer):
     expected = np.linalg.norm(model.encode(tiny.SENTENCES), axis=1)
     np.testing.assert_allclose(table["norm"], expected, rtol=1e-5)
     assert list(table["tokens"]) == [len(ids) for ids in model.token_ids(tiny.SENTENCES)]
+
+
+@pytest.mark.parametrize("faults", [[], ["sampled"]])
+def test_a_pipeline_gives_each_row_of_the_sorted_file_its_own_vector(
+    finished, excerpt, tmp_path, faults
+):
+    later = "class StoredDraws(", "def run_pipeline("
+    page = excerpt(finished, "16_audit", "shuffled = FineTuning(", *later)
+    labels = page.sst2.rows()["label"]
+    telling = np.where(labels == labels.max(), 10, -10).astype(np.float32)[:, None]
+    save_vectors(tmp_path / "vectors.npz", {"encoder": telling, "sigma": np.ones_like(telling)})
+    setting, vectors = replace(page.shuffled, rate=1.0), SimpleNamespace(files=tmp_path)
+    found = page.run_pipeline.function(Model("telling"), page.sst2, vectors, faults, setting)
+    assert found["scores"].query("metric == 'mcc'")["value"].item() == 1

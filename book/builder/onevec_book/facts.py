@@ -85,20 +85,17 @@ class Facts:
         runs = self.saved("collapse").groupby("model").get_group(name)
         return {str(name): value for name, value in runs.mean(numeric_only=True).items()}
 
-    def dev_at_rate(self, model: str, rate: float) -> dict[str, float]:
-        """Each task's dev MCC in the audit's grid of the head's learning rates."""
-        grids = (r for r in self.results(f"{model}-frozen-paper") if "predictions" not in r)
-        return {
-            grid.entry["inputs"]["task"]["name"]: grid["trials"].set_index("rate").dev_mcc[rate]
-            for grid in grids
-        }
-
     def pipeline(
         self, model: str, task: str, language: str, name: str, protocol: str = "frozen-paper"
     ) -> Figure:
         """Test MCC under one of the audit's pipelines."""
         score = self.saved("pipeline_scores")[protocol, model, task, language, name]
         return Figure.estimated(score, 2)
+
+    def grid(self, model: str) -> pd.DataFrame:
+        """Dev MCC, with a row for each batch size and a column for each learning rate."""
+        cells = self.saved("finetuning_grids").groupby("model").get_group(model)
+        return cells.pivot_table("dev_mcc", "batch_size", "rate")
 
     def objective_lead(self, first: str, second: str, test: str, budget: int = 0) -> Figure:
         """In the comparison of objectives, by default at its largest budget."""
