@@ -104,7 +104,7 @@ settings:
     xlm-r: {checkpoint: FacebookAI/xlm-roberta-base, languages: [en, hu]}
   # The paper's two epochs on these tasks would add hours to the run.
   baseline_epochs: {tense: 1, somo: 1, sentiment: 1}
-  grid_rows: {bivase: 0, untrained: 0}
+  grid_rows: {bivase: 0, untrained: 0, bert: 1000}
   order_seeds: 3
   order_buffer: 512
 

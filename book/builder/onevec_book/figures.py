@@ -35,7 +35,7 @@ class Figure:
         return cls(value, low, high, digits, len(estimate.by_seed))
 
     def _print(self, number: float) -> str:
-        return f"{number:.{self.digits}f}".replace("-", "−")
+        return f"{number:z.{self.digits}f}".replace("-", "−")
 
     @property
     def plain(self) -> str:
