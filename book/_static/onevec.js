@@ -57,4 +57,6 @@ function enlargeFigures() {
 document.addEventListener("DOMContentLoaded", () => {
   markScrollingTables();
   enlargeFigures();
+  // Otherwise a browser may show the notebook's JSON in a tab.
+  for (const link of document.querySelectorAll(".btn-download-source-button")) link.download = "";
 });

@@ -20,12 +20,18 @@ async (theme) => {
       if (cut) faults.push(`a table is cut off with no sign: ${words(table)}`);
       continue;
     }
-    const first = table.querySelector("tbody tr > *");
+    const rows = [...table.querySelectorAll("tbody tr")].map((row) => [...row.cells]);
+    const lefts = () => rows[0].map((cell) => cell.getBoundingClientRect().left);
+    box.scrollLeft = 0;
+    const before = lefts();
     box.scrollLeft = box.scrollWidth;
-    const names = [...table.querySelectorAll("tbody tr > :first-child")].map((cell) => cell.textContent);
-    const stays = Math.abs(first.getBoundingClientRect().left - box.getBoundingClientRect().left) < 3;
-    const kept = box.scrollLeft < 3 || stays === (new Set(names).size === names.length);
-    const room = box.clientWidth - first.offsetWidth > 100;
+    const after = lefts();
+    const staying = rows[0].filter((_, column) => Math.abs(after[column] - before[column]) < 3);
+    const names = (count) => rows.map((row) => row.slice(0, count).map((c) => c.textContent).join());
+    const tellApart = (count) => new Set(names(count)).size === rows.length;
+    const kept = box.scrollLeft < 3 || (staying.length ? tellApart(staying.length) : !tellApart(1));
+    const covered = staying.reduce((sum, cell) => sum + cell.offsetWidth, 0);
+    const room = box.scrollLeft < 3 || box.clientWidth - covered > 100;
     const hinted = getComputedStyle(box, "::before").content.includes("Scroll");
     if (!(box.scrollLeft && kept && room && hinted)) faults.push(`a table scrolls badly: ${words(table)}`);
   }

@@ -22,6 +22,7 @@ def published(published_book):
 
 def test_a_figure_prints_with_its_interval():
     assert str(Figure(0.021, -0.001, 0.05)) == "0.02\u00a0[−0.00,\u00a00.05]"
+    assert Figure(-0.001, -0.05, 0.05).plain == "0.00"
 
 
 @pytest.mark.parametrize("protocol", ["frozen", "frozen-paper", "finetuned"])

@@ -3,8 +3,11 @@
 import os
 import re
 import shutil
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import product
 from pathlib import Path
+from threading import Thread
 
 import nbformat
 import pytest
@@ -165,8 +168,19 @@ def test_a_page_offers_its_notebook_exactly_as_the_checkout_has_it(site):
             assert (site / folder / link).read_bytes() == source.read_bytes(), source.name
 
 
-def test_a_downloaded_chapter_runs_from_an_installed_wheel(page, site, tmp_path):
-    open_page(page, site / "chapters/02_model.html")
+@pytest.fixture
+def served(site):
+    """A browser downloads only from a server."""
+    handler = partial(SimpleHTTPRequestHandler, directory=site)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_a_downloaded_chapter_runs_from_an_installed_wheel(page, served, tmp_path):
+    page = page.context.browser.new_page(reduced_motion="reduce")  # one that is not offline
+    page.goto(f"{served}/chapters/02_model.html")
     page.get_by_label("Download this page").click()
     with page.expect_download() as download:
         page.get_by_role("link", name=".ipynb").click()

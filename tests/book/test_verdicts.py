@@ -75,7 +75,7 @@ def test_a_lead_is_judged_by_its_interval(low, high, word):
 
 
 def test_a_doubt_can_only_make_a_verdict_undecided():
-    rule = WRITTEN["cosine"]
+    rule = WRITTEN["shifted"]
     for bar in (rule.held, rule.not_held):
         assert verdict(rule, {"a": past(bar, 1)}) == ("undecided", rule.doubt)
 

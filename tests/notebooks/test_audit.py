@@ -33,7 +33,7 @@ def test_the_two_orders_differ_in_the_shuffle_alone(finished, excerpt):
 
 
 def test_each_fault_changes_one_setting_and_applies_only_where_it_can(finished, excerpt):
-    cells = "def doubted(", "def pipelines("
+    cells = "baseline_tasks = ", "def doubted(", "def pipelines("
     page = excerpt(finished, "16_audit", "def finetune_in_order(", *cells, order_buffer=512)
     sound = asdict(page.with_faults([], 1e-2, 7))
     assert (sound["rate"], sound["shuffle_buffer"], sound["seed"]) == (1e-2, 0, 7)

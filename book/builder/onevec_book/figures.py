@@ -35,11 +35,12 @@ class Figure:
         return cls(value, low, high, digits, len(estimate.by_seed))
 
     def _print(self, number: float) -> str:
-        return f"{number:z.{self.digits}f}".replace("-", "−")
+        return f"{number:.{self.digits}f}".replace("-", "−")
 
     @property
     def plain(self) -> str:
-        return self._print(self.value)
+        """It is never −0.00. An interval's end may be, which shows that it includes zero."""
+        return self._print(round(self.value, self.digits) + 0.0)
 
     def __str__(self) -> str:
         if self.low == self.high:  # such as a score of 0, or a mean of one run
