@@ -128,8 +128,6 @@ settings:
   control_labels: [64, 1024]
   control_rows: 0
   control_finetune_steps: 64
-  kl_test: {bivase_steps: 2400, dev_evaluations: 1}
-  kl_test_seeds: 3
 
   peers:
     labse: sentence-transformers/LaBSE

@@ -122,8 +122,6 @@ settings:
   control_labels: [64, 256, 1024]
   control_rows: 0
   control_finetune_steps: 400
-  kl_test: {bivase_steps: 22560}
-  kl_test_seeds: 3
 
   peers:
     labse: sentence-transformers/LaBSE

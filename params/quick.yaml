@@ -54,7 +54,6 @@ settings:
   control_sweep: [[0.1, 0.2], [1.0, 0.2]]
   control_labels: [64, 256, 1024]
   control_finetune_steps: 64
-  kl_test: {bivase_steps: 120, dev_evaluations: 1}
 
   # No download: this run's V-LARO stands in for the pretrained start.
   pretrained_corpora: [tatoeba, wmt-news]

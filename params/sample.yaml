@@ -163,8 +163,6 @@ settings:
   control_sweep: [[1.0, 0.2]]
   control_labels: [16, 64]
   control_finetune_steps: 16
-  kl_test: {bivase_steps: 8, bivase_batch_tokens: 256, dev_evaluations: 1}
-  kl_test_seeds: 1
   ladder: {lower: {bivase_width: 32, bivase_steps: 40, dev_evaluations: 1}}
 
   # 16_audit

@@ -63,24 +63,14 @@ def test_the_second_attempt_changes_only_the_seeds_and_the_steps(controls):
     cell = controls(VAE, *cells, steps=8, variational_seeds=2)
     first = cell.vae[0].phases[4]
     assert [each.model().seed for each in cell.long_vae] == [100, 101]
-    for vae, short in zip(cell.long_vae, cell.short_vae, strict=True):
+    for vae, plain, short in zip(cell.long_vae, cell.long_autoencoder, cell.short_vae, strict=True):
         assert vae.phases[0].key == short.phases[0].key
-        assert vae.phases[4]["batches"] == 4 * short.phases[4]["batches"] == 2.5 * first["batches"]
+        assert vae.phases[4]["batches"] == 4 * short.phases[4]["batches"]
+        assert vae.phases[1].key == plain.phases[1].key
+        assert vae.phases[4]["batches"] == plain.phases[4]["batches"] == 2.5 * first["batches"]
         assert vae.phases[4]["parameters"] == first["parameters"]
-
-
-def test_the_wide_models_have_bivases_encoder_and_differ_in_their_loss(controls):
-    cells = "def masked_model(", "kl_seeds = [", "def noise_alone(", "def wide_models("
-    cell = controls(*cells, "wide_runs = {}", kl_test={"bivase_steps": 8})
-    vae, plain, noisy, masked, untrained = (runs[0].result for runs in cell.wide_runs.values())
-    assert {each.seed for each in (vae, plain, noisy, masked, untrained)} == {200}
-    assert vae["parameters"] == untrained["parameters"] == cell.phases[4].trained["parameters"]
-    assert vae["width"] == masked["width"] > cell.architecture.width
-    assert vae["batches"] == plain["batches"] == noisy["batches"] == 8
-    assert masked["history"]["step"].max() == 16
-    logs = [each["history"].query("split == 'train'").iloc[-1] for each in (vae, plain, noisy)]
-    assert [log["loss"] > log["reconstruction"] for log in logs] == [True, False, False]
-    assert len({each.entry["weights"] for each in (vae, plain, noisy)}) == 3
+        paid = [last_log(each)["loss"] > last_log(each)["reconstruction"] for each in (vae, plain)]
+        assert paid == [True, False]
 
 
 @pytest.mark.parametrize("scale", [0.1, 100])

@@ -52,10 +52,6 @@ def _objective_lead(f: Facts, first: str, second: str, test: str) -> Figures:
     return {"lead": f.objective_lead(first, second, test)}
 
 
-def _wide_leads(f: Facts, rival: str, *tests: str) -> Figures:
-    return {test: f.wide_lead(rival, test) for test in tests}
-
-
 def _parallel_vae(f: Facts) -> Figures:
     runs = f.saved("objective_latent").query("objective == 'variational-translation'")
     return {"ratio": Figure.estimated(over_seeds(runs["ratio"]), 2)}
@@ -212,11 +208,7 @@ MEASURES: dict[str, Callable[[Facts], Figures]] = {
         "CoLA": f.mcc("bert", "acceptability", "en"),
     },
     "leak": _leak,
-    "regularisation": lambda f: _wide_leads(f, "bivase-ae-wide", "probes"),
-    "kl-for-meaning": lambda f: _wide_leads(f, "bivase-ae-wide", "meaning"),
-    "kl-over-noise-wide": lambda f: _wide_leads(f, "bivase-noise-wide", "probes", "meaning"),
-    "vae-over-masked": lambda f: _wide_leads(f, "mlm-wide", "probes", "meaning"),
-    "regularisation-small": lambda f: _mean_lead(f, "bivase-small-frozen", "bivase-ae-frozen"),
+    "regularisation": lambda f: _mean_lead(f, "bivase-small-frozen", "bivase-ae-frozen"),
     "finetuning-speed": lambda f: _mean_lead(
         f, "bivase-small-learning-curves", "bivase-ae-learning-curves"
     ),
@@ -240,7 +232,7 @@ MEASURES: dict[str, Callable[[Facts], Figures]] = {
 SECOND_MEASURES: dict[str, Callable[[Facts], Figures]] = {
     "ladder": lambda f: _mean_lead(f, "bivase-small-long-frozen", "bivase-small-short-frozen"),
     "finetuning-speed": lambda f: _mean_lead(
-        f, "bivase-wide-learning-curves", "bivase-ae-wide-learning-curves"
+        f, "bivase-small-long-learning-curves", "bivase-ae-long-learning-curves"
     ),
     "trains-as-vae": lambda f: {"ratio": Figure.estimated(f.saved("ratio_again"), 2)},
     "annealing": lambda f: {"annealing": Figure.estimated(f.saved("annealing_again"))},

@@ -103,11 +103,6 @@ class Facts:
         budget = budget or max(steps for _, steps in scores)
         return Figure.estimated(scores[first, budget][test] - scores[second, budget][test])
 
-    def wide_lead(self, rival: str, test: str, model: str = "bivase-wide") -> Figure:
-        """In the test of the KL term at BiVaSE's width."""
-        scores = self.saved("wide_scores")
-        return Figure.estimated(scores[model][test] - scores[rival][test])
-
     def corrected(self, model: str, correction: str, direction: str = "into English") -> Figure:
         rows = self.corrections()[model]["accuracies"]
         return Figure.of(rows, correction=correction, direction=direction)
