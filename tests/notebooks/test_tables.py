@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -81,7 +83,15 @@ def test_a_table_has_the_papers_figures_and_says_what_was_not_run(
     assert r"my\_own" in latex and "Not run: it could not be loaded." in latex
 
 
-def test_a_grid_scores_each_setting_once_and_reads_no_test_sentence(finished, excerpt, monkeypatch):
+def test_a_grid_scores_each_setting_once_and_reads_no_test_sentence(
+    finished, sample_run, excerpt, monkeypatch
+):
+    # A kept sample run would otherwise hold this grid the next time, and nothing would be fitted.
+    (steps := Path(finished["output_dir"]) / "steps").unlink()
+    steps.mkdir()
+    for step in (sample_run / "steps").iterdir():
+        if step.name != "untrained-grid":
+            (steps / step.name).symlink_to(step)
     fit, fitted = finetuning.fit_classifier, []
 
     def spy(encoder, rows, setting, runtime):
