@@ -1,4 +1,4 @@
-# The real data, capped, and models of 4 to 6M parameters: under an hour on two cores.
+# The real data, capped, and models of 4 to 6M parameters: about an hour on two cores.
 profile: quick
 settings:
   corpora: [tatoeba, wmt-news, eltec, common-voice]
