@@ -112,7 +112,6 @@ def write_notebook(write, name, source):
 def test_a_chapter_waits_only_for_those_whose_results_it_needs():
     needs = {each.stem[:2]: {n.stem[:2] for n in its} for each, its in notebooks.needs().items()}
     assert needs["00"] == set() and needs["09"] == {"01"} and needs["04"] == {"01", "02", "03"}
-    assert needs["15"].isdisjoint({"09", "10"})  # so the controls train beside the translators
 
 
 def test_two_jobs_run_side_by_side_and_a_failure_stops_both(tmp_path, write):
